@@ -1,0 +1,1 @@
+"""Speed, measured as ratios to the bare encoder within one run."""

@@ -1,0 +1,37 @@
+"""`hf-dst evaluate`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from hf_dst.cli.shared import load_tracker, print_scores
+from hf_dst.core.errors import DSTError
+from hf_dst.core.schema import load_schema
+from hf_dst.corpora.labeled import checksum, load_labeled
+from hf_dst.report.record import add_result, open_record
+from hf_dst.scoring.score import score
+from hf_dst.tracking.evaluation import predict
+
+
+def run(arguments: Namespace) -> None:
+    data = load_labeled(arguments.data, arguments.split)
+    is_altered = arguments.schema or arguments.normalizer not in (None, "none")
+    if arguments.record and (is_altered or data.schema is None):
+        raise DSTError("a record is of a dataset folder and the model as saved; leave out --record")
+    schema = load_schema(arguments.schema) if arguments.schema else data.schema
+    rules = {"schema": schema, "protocol": arguments.protocol, "domain": arguments.domain}
+    score(data.dialogues, data.dialogues, resamples=0, **rules)  # refuse before tracking, not after
+
+    tracker = load_tracker(arguments)
+    record = None
+    if arguments.record:
+        record = open_record(arguments.record, Path(arguments.model), tracker.fingerprint)
+    predictions = predict(tracker, data.dialogues, arguments.batch_size)
+    scores = score(predictions, data.dialogues, **rules)
+    if record:
+        setup = {
+            "split": arguments.split or "test",
+            "data_checksum": checksum(data.dialogues),
+            "normalized": "normalizer" in record and arguments.normalizer is None,
+        }
+        add_result(arguments.record, record, setup | scores, predictions)
+    print_scores(scores, arguments)

@@ -1,0 +1,42 @@
+"""`hf-dst`: run a command, and turn whatever stops it into one line and an exit status."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from hf_dst.cli.arguments import parse
+from hf_dst.core.errors import DSTError, first_line
+from hf_dst.report.tables import printable
+
+
+def _fail(message: object) -> int:
+    print(f"hf-dst: {printable(message)}", file=sys.stderr)
+    return 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for text that the locale lacks
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("hf_dst").setLevel(logging.INFO)
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # our one line says what failed
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        import_module(f"hf_dst.cli.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except DSTError as error:
+        return _fail(error)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return 141
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else first_line(error)
+        return _fail(f"{cause}; check the path, its permissions and the free space")
+    return 0

@@ -1,0 +1,1 @@
+"""Plain types and their file formats. No torch."""

@@ -1,0 +1,170 @@
+"""Reading JSON, JSON Lines and YAML with located errors, and writing atomically."""
+
+import gzip
+import json
+import os
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from hf_dst.core.errors import DSTError, first_line, located
+from hf_dst.core.limits import MAX_LINE_BYTES, MAX_SETTINGS_BYTES, check_limit
+
+PathLike = str | os.PathLike[str]
+
+_SCRATCH_PREFIX = ".hf-dst-writing-"
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise DSTError("the text is not UTF-8; save the file as UTF-8") from None
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise DSTError(f"{key!r} is given twice; keep one")
+        result[key] = value
+    return result
+
+
+def parse_json(text: str, remedy: str = "correct it", *, unique_keys: bool = True) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_unique_keys if unique_keys else None)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        raise DSTError(
+            f"invalid JSON at {line}column {error.colno} ({error.msg}); {remedy}"
+        ) from None
+    except DSTError:
+        raise
+    except ValueError:
+        raise DSTError("has a number of thousands of digits; put it in quotes") from None
+    except RecursionError:
+        raise DSTError("nested hundreds of levels deep; flatten it") from None
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Reads every scalar as text, so that a bare `no` or `12:30` stays what was typed."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            _unique_keys([(key.value, None) for key, _ in node.value])
+        return mapping
+
+    def construct_scalar(self, node: Any) -> Any:
+        is_null = node.style is None and node.value in ("", "~", "null")
+        return None if is_null else super().construct_scalar(node)
+
+
+def parse_yaml(text: str) -> Any:
+    try:
+        return yaml.load(text, _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise DSTError(f"invalid YAML{line} ({error.problem}); correct it") from None
+    except yaml.YAMLError as error:
+        raise DSTError(f"invalid YAML ({first_line(error)}); save it as UTF-8 text") from None
+    except RecursionError:
+        raise DSTError("nested hundreds of levels deep; flatten it") from None
+
+
+@contextmanager
+def _reading(path: object) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or first_line(error)
+        raise DSTError(f"{path}: cannot be read ({cause}); check the path and the file") from None
+
+
+def read_settings(path: PathLike) -> Any:
+    """Read a JSON file or, under any other ending, a YAML file."""
+    path = Path(path)
+    with _reading(path), located(path):
+        check_limit(path.stat().st_size, MAX_SETTINGS_BYTES, "bytes", "is it the right file?")
+        text = decode(path.read_bytes())
+        return parse_json(text) if path.suffix.lower() == ".json" else parse_yaml(text)
+
+
+def read_json_lines(path: PathLike) -> Iterator[tuple[str, Any]]:
+    """Yield the place and the value of each non-blank line. `-` is standard input."""
+    name = "standard input" if path == "-" else os.fspath(path)
+    with _reading(name), ExitStack() as stack:
+        opener: Any = gzip.open if name.endswith(".gz") else open
+        stream = sys.stdin.buffer if path == "-" else stack.enter_context(opener(path, "rb"))
+        for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+            place = f"{name}, line {number}"
+            with located(place):
+                check_limit(len(raw), MAX_LINE_BYTES, "bytes a line", "write one object a line")
+                line = decode(raw).strip()
+                if not line:
+                    continue
+                if line.startswith("["):
+                    raise DSTError(
+                        "begins a JSON array; write one object a line, as `jq -c .[]` does"
+                    )
+                value = parse_json(line, "write one whole JSON object a line")
+            yield place, value
+
+
+def check_version(data: Mapping[str, Any], newest: int, what: str) -> None:
+    """Refuse a stored format that a later release wrote. No version means the first."""
+    version = str(data.get("format_version", 1)).removesuffix(".0")
+    if version not in {str(known) for known in range(1, newest + 1)}:
+        raise DSTError(
+            f"this {what} has format version {version}, and this release reads up to {newest}; "
+            "upgrade hf-dst"
+        )
+
+
+def read_versioned(path: Path, newest: int, what: str) -> dict[str, Any]:
+    """Read a JSON object that we stored."""
+    data = read_settings(path)
+    with located(path):
+        if not isinstance(data, dict) or "format_version" not in data:
+            raise DSTError(f"was not written by hf-dst for a {what}; choose another folder")
+        check_version(data, newest, what)
+    return data
+
+
+@contextmanager
+def staged(folder: PathLike, last: str = "") -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` once all of them are written.
+
+    Each file appears whole or not at all; the one named `last` appears after the others.
+    """
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX, dir=folder))
+    try:
+        yield scratch
+        files = [path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file()]
+        for file in sorted(files, key=lambda file: file.name == last):
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            os.replace(scratch / file, folder / file)
+    finally:
+        shutil.rmtree(scratch)
+
+
+def discard_staged(folder: Path) -> None:
+    """Remove the scratch folders that a killed process left."""
+    for scratch in folder.glob(f"{_SCRATCH_PREFIX}*"):
+        shutil.rmtree(scratch)
+
+
+def write_json(path: Path, value: Any) -> None:
+    with staged(path.parent) as scratch:
+        text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+        (scratch / path.name).write_text(text, encoding="utf-8")

@@ -1,0 +1,177 @@
+"""Schemas: the slots to track and their known values."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hf_dst.core.errors import DSTError, located, suggest
+from hf_dst.core.files import PathLike, check_version, read_settings
+from hf_dst.core.limits import MAX_SLOTS, MAX_VALUES, check_limit
+from hf_dst.core.parsing import fields
+from hf_dst.core.state import DONTCARE, check_unicode, parse_value
+
+FORMAT_VERSION = 1
+SCHEMA_FILE = "schema.json"
+SLOT_TYPES = (
+    *("text", "name", "location", "number", "time", "day", "date", "boolean"),
+    *("area", "food", "price range", "type"),
+)
+
+
+def as_words(name: str) -> str:
+    """`pickupTime` and `pickup_time` as an encoder should read them."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]+", " ", name).lower()
+
+
+@dataclass(frozen=True)
+class Slot:
+    domain: str
+    name: str
+    description: str = ""
+    type: str = "text"
+    values: tuple[str, ...] = ()
+    closed: bool = False
+    label: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.domain}-{self.name}"
+
+    @property
+    def words(self) -> str:
+        return self.label or as_words(self.name)
+
+
+@dataclass(frozen=True)
+class Schema:
+    slots: tuple[Slot, ...]
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # by domain
+
+    @property
+    def keys(self) -> list[str]:
+        return [slot.key for slot in self.slots]
+
+    @property
+    def domains(self) -> list[str]:
+        return list(dict.fromkeys(slot.domain for slot in self.slots))
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps(self.to_dict()).encode()).hexdigest()
+
+    def with_values(self, values: Mapping[str, Iterable[str]]) -> "Schema":
+        """Add known values, by slot key, to the slots that are not closed."""
+        slots = [
+            slot
+            if slot.closed
+            else replace(slot, values=_distinct([*slot.values, *values.get(slot.key, ())]))
+            for slot in self.slots
+        ]
+        return replace(self, slots=tuple(slots))
+
+    def to_dict(self) -> dict[str, Any]:
+        domains: dict[str, Any] = {
+            domain: {"description": self.descriptions.get(domain, ""), "slots": {}}
+            for domain in self.domains
+        }
+        for slot in self.slots:
+            domains[slot.domain]["slots"][slot.name] = {
+                "description": slot.description,
+                "label": slot.label,
+                "type": slot.type,
+                "closed": slot.closed,
+                "values": list(slot.values),
+            }
+        return {"format_version": FORMAT_VERSION, "domains": domains}
+
+
+SchemaLike = Schema | Mapping[str, Any] | PathLike
+
+
+def load_schema(source: SchemaLike) -> Schema:
+    """Read a schema from a YAML or JSON file, or from the same structure in memory."""
+    if isinstance(source, Schema):
+        return source
+    if isinstance(source, Mapping):
+        return _parse_schema(source)
+    data = read_settings(source)
+    with located(source):
+        return _parse_schema(data)
+
+
+def _distinct(values: Iterable[str]) -> tuple[str, ...]:
+    """The first spelling of each value. `dontcare` is implied for every slot."""
+    first: dict[str, str] = {}
+    for value in values:
+        first.setdefault(value.lower(), value)
+    return tuple(value for key, value in first.items() if key not in ("", DONTCARE))
+
+
+def _settings(data: Any, what: str, allowed: tuple[str, ...]) -> dict[str, Any]:
+    entries = {} if data is None else fields(data, what)
+    for key in entries:
+        if key not in allowed:
+            raise DSTError(f"unknown key {key!r}; {suggest(key, allowed)}")
+    return entries
+
+
+def _named(data: Any, key: str) -> dict[str, Any]:
+    if isinstance(data, list) and all(isinstance(name, str) for name in data):
+        data = dict.fromkeys(data)
+    if not isinstance(data, Mapping) or not data:
+        raise DSTError(f"no {key} found; name at least one under {key!r}")
+    named = {parse_value(name): entry for name, entry in data.items()}
+    if "" in named or len({name.lower() for name in named}) < len(data):
+        raise DSTError(f"one of the {key} has an empty or repeated name; name each one apart")
+    return named
+
+
+def _description(entry: Mapping[str, Any]) -> str:
+    text = entry.get("description") or ""
+    if not isinstance(text, str):
+        raise DSTError("the description is not text; put it in quotes")
+    return check_unicode(text.strip())
+
+
+def _parse_slot(domain: str, name: str, data: Any) -> Slot:
+    entry = _settings(data, "a slot", ("description", "label", "type", "values", "closed"))
+    kind = parse_value(entry.get("type")).lower() or "text"
+    if kind not in SLOT_TYPES:
+        raise DSTError(f"unknown type {kind!r}; {suggest(kind, SLOT_TYPES)}")
+    listed = entry.get("values") or []
+    if not isinstance(listed, list | tuple):
+        raise DSTError("'values' is not a list; write it as [small, large]")
+    values = _distinct(map(parse_value, listed)) or (("yes", "no") if kind == "boolean" else ())
+    flag = parse_value(entry.get("closed")).lower()
+    if flag not in ("", "true", "yes", "false", "no"):
+        raise DSTError(f"'closed' is {flag!r}; write true or false")
+    closed = flag in ("true", "yes")
+    if closed and not values:
+        raise DSTError("is closed and has no values; list them under 'values'")
+    label = parse_value(entry.get("label"))
+    return Slot(domain, name, _description(entry), kind, values, closed, label)
+
+
+def _parse_schema(data: Any) -> Schema:
+    check_version(fields(data or {}, "a schema"), FORMAT_VERSION, "schema")
+    top = _settings(data, "a schema", ("domains", "format_version"))
+    slots: list[Slot] = []
+    descriptions = {}
+    values = 0
+    for domain, raw in _named(top.get("domains"), "domains").items():
+        with located(f"domain {domain!r}"):
+            if "-" in domain:
+                raise DSTError("'-' separates a domain from its slots; use '_' in this name")
+            entry = _settings(raw, "a domain", ("description", "slots"))
+            descriptions[domain] = _description(entry)
+            named = _named(entry.get("slots"), "slots")
+        for name, slot in named.items():
+            with located(f"slot {f'{domain}-{name}'!r}"):
+                slots.append(_parse_slot(domain, name, slot))
+            values += len(slots[-1].values)
+            check_limit(len(slots), MAX_SLOTS, "slots", "split the schema")
+            check_limit(values, MAX_VALUES, "values", "list only the common ones")
+    return Schema(tuple(slots), descriptions)

@@ -1,0 +1,1 @@
+"""Corpus readers, splits and the dataset folder."""

@@ -1,0 +1,41 @@
+"""Known values: those that training labels use, and an incomplete share of them."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from hf_dst.core.dialogue import LabeledDialogue
+from hf_dst.core.schema import Schema, Slot
+from hf_dst.core.state import alternatives
+
+
+def training_value(label: str) -> str:
+    """The value to learn for a label: the first of `a|b`."""
+    return alternatives(label)[0]
+
+
+def with_training_values(schema: Schema, train: Iterable[LabeledDialogue]) -> Schema:
+    """Add the values of the training dialogues to the schema's open slots."""
+    values = defaultdict(set)
+    for dialogue in train:
+        for label in dialogue.labels:
+            for slot, value in label.state.items():
+                values[slot].add(training_value(value))
+    return schema.with_values({slot: sorted(seen) for slot, seen in values.items()})
+
+
+def is_open_ended(slot: Slot) -> bool:
+    """Can no short list cover it? Wang et al. (2020) call these special-value slots."""
+    return not slot.closed and slot.type not in ("number", "boolean")
+
+
+def thinned(schema: Schema, share: float) -> Schema:
+    """Keep a fixed share of each open-ended slot's values. A smaller share lies within a larger."""
+
+    def kept(slot: Slot) -> tuple[str, ...]:
+        ranked = sorted(slot.values, key=lambda v: random.Random(f"{slot.key} {v}").random())
+        return tuple(filter(set(ranked[: round(share * len(ranked))]).__contains__, slot.values))
+
+    slots = (replace(s, values=kept(s)) if is_open_ended(s) else s for s in schema.slots)
+    return replace(schema, slots=tuple(slots))

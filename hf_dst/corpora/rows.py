@@ -1,0 +1,49 @@
+"""A labelled dialogue as a row of a dataset folder."""
+
+import json
+from dataclasses import asdict, fields
+from typing import Any
+
+from hf_dst.core.dialogue import Dialogue, LabeledDialogue, Support, Turn, TurnLabel
+from hf_dst.core.prediction import Evidence
+from hf_dst.core.state import domain_of
+
+_EVIDENCE = [field.name for field in fields(Evidence)]
+
+
+def _span_row(span: Support) -> dict[str, Any]:
+    where = asdict(span.evidence) if span.evidence else dict.fromkeys(_EVIDENCE)
+    return {"slot": span.slot, "value": span.value, "kind": span.kind, **where}
+
+
+def to_row(labeled: LabeledDialogue) -> dict[str, Any]:
+    turns = [
+        {
+            "system": turn.system,
+            "user": turn.user,
+            "state": label.state,
+            "updates": {span.slot: span.value for span in label.spans},
+            "domains": list(label.domains),
+            "spans": [_span_row(span) for span in label.spans],
+        }
+        for turn, label in zip(labeled.dialogue.turns, labeled.labels, strict=True)
+    ]
+    domains = sorted({domain_of(slot) for label in labeled.labels for slot in label.state})
+    return {"id": labeled.id, "domains": domains, "turns": turns}
+
+
+def _span(row: dict[str, Any]) -> Support:
+    evidence = None if row["kind"] == "none" else Evidence(*(row[name] for name in _EVIDENCE))
+    return Support(row["slot"], row["value"], row["kind"], evidence)
+
+
+def from_row(row: dict[str, Any]) -> LabeledDialogue:
+    """Read a row as Parquet stores it, with states as JSON text."""
+    turns = tuple(Turn(turn["system"], turn["user"]) for turn in row["turns"])
+    labels = tuple(
+        TurnLabel(
+            json.loads(turn["state"]), tuple(turn["domains"]), tuple(map(_span, turn["spans"]))
+        )
+        for turn in row["turns"]
+    )
+    return LabeledDialogue(Dialogue(row["id"], turns), labels)

@@ -1,0 +1,1 @@
+"""Studies as files: what to train, what to score, and the tables to draw from the records."""

@@ -1,0 +1,233 @@
+"""The half of a model that is tensors in and tensors out, and how it is created and stored."""
+
+import hashlib
+from collections.abc import Mapping
+from json import JSONDecodeError
+from typing import Any, ClassVar, TypeVar
+
+import torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers.utils import cached_file
+
+from hf_dst.core.errors import DSTError, first_line, located, suggest
+from hf_dst.core.files import PathLike, staged, write_json
+from hf_dst.core.schema import SCHEMA_FILE, Schema, SchemaLike, load_schema
+from hf_dst.models.configuration import SchemaModelConfig, TrackerConfig
+from hf_dst.models.encoder import build_encoder, encode, layers, load_pretrained
+from hf_dst.models.processing import Processor
+from hf_dst.models.tokens import Arrays
+
+Tensors = dict[str, Tensor]
+_Model = TypeVar("_Model", bound="SchemaModel")
+
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+_TOKENIZER_FILE = "tokenizer.json"
+
+MODELS: dict[str, type["SchemaModel"]] = {}
+
+
+def register(model: type[_Model]) -> type[_Model]:
+    """Make a model known to recipes and to the Auto classes."""
+    AutoConfig.register(model.config_class.model_type, model.config_class, exist_ok=True)
+    AutoModel.register(model.config_class, model, exist_ok=True)
+    MODELS[model.config_class.model_type] = model
+    return model
+
+
+def digest(tensors: Mapping[str, Tensor]) -> str:
+    result = hashlib.sha256()
+    for name, tensor in sorted(tensors.items()):
+        result.update(name.encode())
+        result.update(tensor.detach().cpu().flatten().view(torch.uint8).numpy().data)
+    return result.hexdigest()
+
+
+class SchemaModel(PreTrainedModel):
+    """A method implements three calls, each of whose inputs its processor prepares.
+
+    `encode_schema` runs once for a schema. `step` takes that encoding and a batch of inputs at
+    inference. `forward` takes it and a batch of examples, and returns a `loss`.
+    """
+
+    config_class: ClassVar[type[SchemaModelConfig]]
+    processor_class: ClassVar[type[Processor]]
+    _supports_sdpa = True
+
+    # These travel with the weights, so that a loaded model can track and be saved again.
+    tokenizer: Any = None
+    schema: Schema | None = None
+
+    def __init__(self, config: SchemaModelConfig) -> None:
+        super().__init__(config)
+        self.encoder = build_encoder(config.backbone, config.encoder_layers)
+        depth = self.encoder.config.num_hidden_layers
+        if not config.freeze_encoder and not 0 <= config.frozen_layers < depth:
+            raise DSTError(
+                f"frozen_layers is {config.frozen_layers} for an encoder of "
+                f"{depth} layers; lower it, or set freeze_encoder"
+            )
+
+    def encode_schema(self, *args: Any, **inputs: Any) -> Tensors:
+        """Training calls this only once too, so `forward` reads no part that training changes."""
+        raise NotImplementedError
+
+    def step(self, *args: Any, **inputs: Any) -> Tensors:
+        raise NotImplementedError
+
+    def processor(self, schema: SchemaLike | None = None) -> Any:
+        schema = self.schema if schema is None else schema
+        if schema is None or self.tokenizer is None:
+            raise DSTError("the model lacks a tokenizer or schema; create it with `from_encoder`")
+        tokenizer = self.tokenizer.backend_tokenizer
+        return self.processor_class(self.config.to_dict(), tokenizer, load_schema(schema))
+
+    def _equip(self, tokenizer: Any, schema: Schema) -> None:
+        for module in self.modules():
+            if isinstance(module, SchemaModel):
+                module.tokenizer, module.schema = tokenizer, schema
+
+    def tensors(self, arrays: Arrays) -> Tensors:
+        return {name: torch.as_tensor(array, device=self.device) for name, array in arrays.items()}
+
+    @property
+    def has_frozen_states(self) -> bool:
+        return bool(self.config.freeze_encoder or self.config.frozen_layers)
+
+    def frozen_states(
+        self, input_ids: Tensor, token_type_ids: Tensor, piece_lengths: Tensor, **_: Tensor
+    ) -> Tensor:  # [tokens, hidden]
+        """The output of the encoder's frozen part, which training computes once."""
+        below = None if self.config.freeze_encoder else self.config.frozen_layers
+        return encode(self.encoder, input_ids, token_type_ids, piece_lengths, below=below)
+
+    def token_states(
+        self,
+        input_ids: Tensor,
+        token_type_ids: Tensor,
+        piece_lengths: Tensor,
+        frozen_states: Tensor | None = None,
+    ) -> Tensor:  # [tokens, hidden]
+        if frozen_states is not None and self.config.freeze_encoder:
+            return frozen_states.to(self.dtype)
+        resume = None if frozen_states is None else (self.config.frozen_layers, frozen_states)
+        return encode(self.encoder, input_ids, token_type_ids, piece_lengths, resume=resume)
+
+    def _trained_encoder_parts(self) -> list[nn.Module]:
+        if self.config.freeze_encoder:
+            return []
+        frozen = self.config.frozen_layers
+        return list(layers(self.encoder)[frozen:]) if frozen else [self.encoder]
+
+    def freeze(self) -> None:
+        """Turn off the gradients of all that the configuration says does not train."""
+        self.encoder.requires_grad_(False)
+        for part in self._trained_encoder_parts():
+            part.requires_grad_(True)
+
+    def train(self: _Model, mode: bool = True) -> _Model:
+        super().train(mode)
+        for child in self.children():
+            if isinstance(child, PreTrainedModel):
+                child.eval()
+        for part in self._trained_encoder_parts():
+            part.train(mode and self.config.encoder_dropout)
+        return self
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Linear):
+            nn.init.xavier_uniform_(module.weight)
+            nn.init.zeros_(module.bias)
+        else:
+            super()._init_weights(module)
+
+    def _start_from(self, weights: Tensors) -> None:
+        """Finish a new model, given the pretrained encoder's weights."""
+        load_pretrained(self.encoder, weights)
+
+    @classmethod
+    def from_encoder(
+        cls: type[_Model], encoder: PathLike, schema: SchemaLike, **options: Any
+    ) -> _Model:
+        """Create an untrained model on a pretrained encoder. Options are the configuration's."""
+        known = cls.config_class.option_types()
+        for name in options:
+            if name not in known:
+                raise DSTError(f"unknown model option {name!r}; {suggest(name, known)}")
+        try:
+            pretrained = AutoModel.from_pretrained(encoder, use_safetensors=True, dtype="float32")
+            tokenizer = AutoTokenizer.from_pretrained(encoder)
+        except (OSError, ValueError) as error:
+            raise DSTError(
+                f"{encoder}: cannot load this encoder ({first_line(error)}); "
+                "give the Hub id or folder of one with safetensors weights"
+            ) from error
+        backbone = pretrained.config.to_dict()
+        backbone.pop("_name_or_path", None)
+        model = cls(cls.config_class(backbone=backbone, **options))
+        longest = min(tokenizer.model_max_length, backbone.get("max_position_embeddings", 2**31))
+        if model.config.max_tokens > longest:
+            raise DSTError(f"{encoder}: reads at most {longest} tokens; lower max_tokens")
+        model._equip(tokenizer, load_schema(schema))
+        model.eval()._start_from(pretrained.state_dict())
+        model.freeze()
+        return model
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Restore a saved model, whole: weights, tokenizer and schema."""
+        name = pretrained_model_name_or_path
+        hub = {option: kwargs[option] for option in HUB_OPTIONS if kwargs.get(option)}
+        wants_info = kwargs.pop("output_loading_info", False)
+        kwargs.update(use_safetensors=True, output_loading_info=True, ignore_mismatched_sizes=True)
+        remedy = "copy or download the whole checkpoint again"
+        with located(name):
+            try:
+                cached_file(name, _TOKENIZER_FILE, **hub)  # or an empty one would be made up
+                schema_file = cached_file(name, SCHEMA_FILE, **hub)
+                tokenizer = AutoTokenizer.from_pretrained(name, **hub)
+                model, info = super().from_pretrained(name, *args, **kwargs)
+            except (OSError, SafetensorError, JSONDecodeError) as error:
+                raise DSTError(f"cannot be loaded ({first_line(error)}); {remedy}") from error
+            if lost := sorted({*info["missing_keys"], *(k[0] for k in info["mismatched_keys"])}):
+                raise DSTError(
+                    f"has no fitting weights for {lost[0]} ({len(lost)} in all); {remedy}"
+                )
+        model._equip(tokenizer, load_schema(str(schema_file)))
+        model.freeze()
+        return (model, info) if wants_info else model
+
+    def save_pretrained(self, save_directory: PathLike, *args: Any, **kwargs: Any) -> None:
+        """Write weights, configuration, tokenizer and schema, each file atomically."""
+        if kwargs.pop("push_to_hub", False):
+            raise DSTError("save_pretrained only writes a folder; call `push_to_hub` to publish")
+        with staged(save_directory, last="config.json") as scratch:
+            super().save_pretrained(scratch, *args, **kwargs)
+            if self.tokenizer is not None:
+                self.tokenizer.save_pretrained(scratch)
+            if self.schema is not None:
+                write_json(scratch / SCHEMA_FILE, self.schema.to_dict())
+
+
+class TrackerModel(SchemaModel):
+    """A model whose `step` advances conversations. It may store a trained value normaliser."""
+
+    def __init__(self, config: TrackerConfig) -> None:
+        super().__init__(config)
+        self.normalizer: SchemaModel | None = None
+        if config.normalizer:
+            self.normalizer = AutoModel.from_config(AutoConfig.for_model(**config.normalizer))
+
+    def attach(self, normalizer: SchemaModel) -> None:
+        """Store a normaliser in this tracker's checkpoint, where the two share a tokenizer."""
+        if normalizer.tokenizer.get_vocab() != self.tokenizer.get_vocab():
+            raise DSTError("the normaliser has another vocabulary; train it on the same encoder")
+        self.normalizer = normalizer.requires_grad_(False)
+        self.config.normalizer = normalizer.config.to_dict()
+        self.config.normalizer.pop("_name_or_path", None)
+
+    def freeze(self) -> None:
+        super().freeze()
+        if self.normalizer is not None:
+            self.normalizer.requires_grad_(False)

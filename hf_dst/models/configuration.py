@@ -1,0 +1,86 @@
+"""Settings that every model has, and those that every tracker adds."""
+
+import math
+from typing import Any, get_type_hints
+
+from transformers import PretrainedConfig
+
+from hf_dst.core.errors import DSTError, suggest
+from hf_dst.core.files import check_version
+
+FORMAT_VERSION = 1
+
+
+def check_choice(name: str, value: str, choices: tuple[str, ...]) -> str:
+    choice = str(value).lower()
+    if choice not in choices:
+        raise DSTError(f"unknown {name} {value!r}; {suggest(choice, choices)}")
+    return choice
+
+
+def check_range(name: str, value: float, low: float = -math.inf, high: float = math.inf) -> Any:
+    if not (math.isfinite(value) and low <= value <= high):
+        raise DSTError(f"{name} is {value}; give a number from {low} to {high}")
+    return value
+
+
+class SchemaModelConfig(PretrainedConfig):
+    """
+    Args:
+        backbone: The text encoder's own configuration, as a dictionary.
+        max_tokens: Tokens that the encoder reads at once. Longer text is read in pieces.
+        encoder_layers: Keep only this many of the encoder's layers, from the bottom. 0 keeps all.
+        freeze_encoder: Train nothing in the encoder.
+        frozen_layers: Otherwise, freeze the embeddings and this many of the lowest layers.
+        encoder_dropout: Whether the encoder's trained layers use their dropout.
+        trained_domains: The domains that had labels in training.
+    """
+
+    def __init__(
+        self,
+        backbone: dict[str, Any] | None = None,
+        max_tokens: int = 64,
+        encoder_layers: int = 0,
+        freeze_encoder: bool = False,
+        frozen_layers: int = 0,
+        encoder_dropout: bool = True,
+        trained_domains: list[str] | None = None,
+        format_version: int = FORMAT_VERSION,
+        **kwargs: Any,
+    ) -> None:
+        check_version({"format_version": format_version}, FORMAT_VERSION, "checkpoint")
+        super().__init__(**kwargs)
+        self.backbone = backbone or {"model_type": "bert"}
+        self.max_tokens = check_range("max_tokens", max_tokens, 8)
+        self.encoder_layers = encoder_layers
+        self.freeze_encoder = freeze_encoder
+        self.frozen_layers = frozen_layers
+        self.encoder_dropout = encoder_dropout
+        self.trained_domains = trained_domains or []
+        self.format_version = format_version
+
+    @classmethod
+    def option_types(cls) -> dict[str, Any]:
+        """The settings that a recipe may choose, with their types."""
+        hints: dict[str, Any] = {}
+        for base in cls.__mro__:
+            if issubclass(base, SchemaModelConfig):
+                hints |= get_type_hints(base.__init__)
+        fixed = ("backbone", "normalizer", "format_version", "kwargs", "return")
+        return {name: kind for name, kind in hints.items() if name not in fixed}
+
+
+class TrackerConfig(SchemaModelConfig):
+    """
+    Args:
+        modulation_beta: At inference, multiplies the attention scores of special tokens, for slots
+            of domains outside `trained_domains`, on turns about that domain. 1 changes nothing.
+        normalizer: The configuration of the value normaliser stored with the tracker, if any.
+    """
+
+    def __init__(
+        self, modulation_beta: float = 1.0, normalizer: dict[str, Any] | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.modulation_beta = check_range("modulation_beta", modulation_beta)
+        self.normalizer = normalizer

@@ -1,0 +1,104 @@
+"""The half of a model that turns text into arrays and arrays into changes. No torch."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from tokenizers import Tokenizer
+
+from hf_dst.core.dialogue import LabeledDialogue, Turn
+from hf_dst.core.prediction import Change
+from hf_dst.core.schema import Schema
+from hf_dst.core.state import State
+from hf_dst.models.tokens import Arrays, TextSplitter, Tokens
+
+IGNORED = -100  # a target that adds no loss
+PADDED_TOKENS = 16384  # in one backend call
+
+
+@dataclass(frozen=True)
+class Memory:
+    """All that a conversation carries from one turn to the next."""
+
+    turns: int = 0
+    state: State = field(default_factory=dict)  # in the tracker's own words
+    normalized: State = field(default_factory=dict)  # the same, as the caller sees it
+    history: tuple[Turn, ...] = ()  # the last `history_turns` exchanges, oldest first
+    arrays: Arrays = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A new exchange in one conversation."""
+
+    memory: Memory
+    turn: Turn
+    domains: frozenset[str] = frozenset()  # what the turn is about, where the caller knows
+
+
+@dataclass(frozen=True)
+class Outcome:
+    changes: list[Change]
+    arrays: Arrays = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Example:
+    """One training item. A batch packs the texts and joins each target along its first axis."""
+
+    texts: list[Tokens]
+    targets: Arrays
+
+
+class Backend(Protocol):
+    """Runs a model's tensor methods by name, against a schema that it encoded once."""
+
+    def run(self, method: str, inputs: Arrays) -> Arrays: ...
+
+    @property
+    def fingerprint(self) -> str:
+        """Identifies the weights."""
+
+
+class Processor(ABC):
+    """Prepares one model's arrays for one schema."""
+
+    def __init__(self, config: Mapping[str, Any], tokenizer: Tokenizer, schema: Schema) -> None:
+        self.config = config
+        self.schema = schema
+        self.split = TextSplitter(tokenizer, config["max_tokens"])
+
+    @abstractmethod
+    def schema_inputs(self) -> Arrays:
+        """The arguments of the model's `encode_schema`."""
+
+    @abstractmethod
+    def training_examples(self, dialogues: Sequence[LabeledDialogue]) -> list[Example]:
+        """Items whose targets are arguments of the model's `forward`."""
+
+
+class TrackerProcessor(Processor):
+    """Holds no conversation, so one serves any number of them."""
+
+    history_turns = 0
+
+    def modulated_domains(self, step: Step) -> list[bool]:
+        """For each domain of the schema: is it new to the model, and is this turn about it?"""
+        new = step.domains.difference(self.config["trained_domains"])
+        return [domain in new for domain in self.schema.domains]
+
+    def initial_arrays(self) -> Arrays:
+        """What the model carries into a conversation's first turn."""
+        return {}
+
+    @abstractmethod
+    def step(self, backend: Backend, steps: Sequence[Step]) -> list[Outcome]:
+        """Advance independent conversations by one turn, in as many backend calls as it takes."""
+
+    @abstractmethod
+    def examples(self, labeled: LabeledDialogue) -> list[Example]:
+        """The training items of one dialogue."""
+
+    def training_examples(self, dialogues: Sequence[LabeledDialogue]) -> list[Example]:
+        return [example for labeled in dialogues for example in self.examples(labeled)]

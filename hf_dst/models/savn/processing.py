@@ -1,0 +1,155 @@
+"""SAVN's inputs and outputs: a window of turns in, a gate and a span a slot out."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from hf_dst.core.dialogue import LabeledDialogue, Support, Turn
+from hf_dst.core.prediction import Change, Evidence, Speaker
+from hf_dst.core.schema import Schema, as_words
+from hf_dst.core.state import DONTCARE
+from hf_dst.corpora.ontology import training_value
+from hf_dst.models.processing import (
+    IGNORED,
+    PADDED_TOKENS,
+    Backend,
+    Example,
+    Outcome,
+    Step,
+    TrackerProcessor,
+)
+from hf_dst.models.tokens import Arrays, Tokens, by_length, pack
+
+NONE, INDIFFERENT, SPAN = range(3)  # the gate's classes
+
+
+@dataclass(frozen=True)
+class Window:
+    """The fixed candidates, then the utterances newest first, each as a segment of `tokens`."""
+
+    tokens: Tokens
+    texts: list[str]
+    sources: list[tuple[int, Speaker] | None]  # turn and speaker; None for a candidate
+
+    def text(self, first: int, last: int) -> tuple[str, Evidence | None]:
+        segment = self.tokens.segments[first]
+        start, end = int(self.tokens.offsets[first, 0]), int(self.tokens.offsets[last, 1])
+        text, source = self.texts[segment], self.sources[segment]
+        if source is None:
+            return text, None
+        turn, speaker = source
+        return text[start:end], Evidence(turn, speaker, start, end, text[start:end])
+
+    def word(self, token: int) -> tuple[int, int]:
+        """The first and the last token of the word that a token is part of."""
+        segment = int(self.tokens.segments[token])
+        start, end = self.tokens.offsets[token]
+        for match in re.finditer(r"\w+", self.texts[segment]):
+            if match.start() < end and start < match.end():
+                return self.tokens.locate(segment, *match.span()) or (token, token)
+        return token, token
+
+    def find(self, value: str) -> tuple[int, int] | None:
+        """The tokens of the value's newest mention, or else of its candidate."""
+        pattern = re.compile(rf"(?<![\w:]){re.escape(value)}(?!\w|:\d)", re.IGNORECASE)
+        for segment in sorted(range(len(self.texts)), key=lambda i: self.sources[i] is None):
+            if match := pattern.search(self.texts[segment]):
+                return self.tokens.locate(segment, *match.span())
+        return None
+
+
+class SavnProcessor(TrackerProcessor):
+    def __init__(self, config: Mapping[str, Any], tokenizer: Tokenizer, schema: Schema) -> None:
+        super().__init__(config, tokenizer, schema)
+        self.history_turns = config["window"] - 1
+
+    def schema_inputs(self) -> Arrays:
+        slots = self.schema.slots
+        texts = [self.split(f"{as_words(slot.domain)} {slot.words}") for slot in slots]
+        domains = self.schema.domains
+        return pack(texts) | {"domains": np.array([domains.index(s.domain) for s in slots])}
+
+    def window(self, turns: Sequence[Turn], newest: int) -> Window:
+        """`turns` end with turn `newest`. As in the paper, a window begins with a user's words."""
+        texts = list(self.config["candidates"])
+        sources: list[tuple[int, Speaker] | None] = [None] * len(texts)
+        for age, turn in enumerate(reversed(turns)):
+            texts.append(turn.user)
+            sources.append((newest - age, "user"))
+            if turn.system and (age < len(turns) - 1 or newest == age):
+                texts.append(turn.system)
+                sources.append((newest - age, "system"))
+        parts = [(s[1] if s else "", text) for s, text in zip(sources, texts, strict=True)]
+        return Window(self.split.marked(parts), texts, sources)
+
+    def step(self, backend: Backend, steps: Sequence[Step]) -> list[Outcome]:
+        windows = [self.window([*s.memory.history, s.turn], s.memory.turns) for s in steps]
+        outcomes = {}
+        for group in by_length([len(window.tokens) for window in windows], PADDED_TOKENS):
+            inputs = pack([windows[i].tokens for i in group]) | {
+                "segments": np.concatenate([windows[i].tokens.segments for i in group]),
+                "modulated": np.array([self.modulated_domains(steps[i]) for i in group]),
+            }
+            output = backend.run("step", inputs)
+            for row, i in enumerate(group):
+                found = {name: array[row].tolist() for name, array in output.items()}
+                outcomes[i] = Outcome(self._changes(steps[i], windows[i], found))
+        return [outcomes[i] for i in range(len(steps))]
+
+    def _changes(self, step: Step, window: Window, found: dict[str, list[Any]]) -> list[Change]:
+        """A slot that the window says nothing of keeps its value, once turns have left it."""
+        sees_all = step.memory.turns < self.config["window"]
+        changes = []
+        for column, key in enumerate(self.schema.keys):
+            gate, first, last, attended = (
+                found[name][column] for name in ("gates", "firsts", "lasts", "attended")
+            )
+            value, evidence = (DONTCARE if gate == INDIFFERENT else None), None
+            if gate == SPAN and first >= 0:
+                text, evidence = window.text(first, last)
+                value = text.strip().lower() or None
+            if value and not evidence and attended >= 0:
+                evidence = window.text(*window.word(attended))[1]
+            if (value or sees_all) and value != step.memory.state.get(key):
+                confidence = round(found["confidences"][column], 3)
+                changes.append(Change(key, value, confidence, evidence if value else None))
+        return changes
+
+    def _mention(self, window: Window, update: Support) -> tuple[int, int] | None:
+        """The tokens that stand for an update: its supporting span, or else its very value."""
+        said = update.evidence
+        if self.config["targets"] == "sp" and said and (said.turn, said.speaker) in window.sources:
+            segment = window.sources.index((said.turn, said.speaker))
+            return window.tokens.locate(segment, said.start, said.end)
+        return window.find(training_value(update.value or ""))
+
+    def _targets(self, window: Window, latest: Mapping[str, Support]) -> Arrays:
+        gates = np.full(len(self.schema.slots), NONE)
+        spans = np.full((len(gates), 2), IGNORED)
+        mentions = np.zeros_like(spans)
+        for column, slot in enumerate(self.schema.slots):
+            if not ((update := latest.get(slot.key)) and update.value):
+                continue
+            span, value = self._mention(window, update), training_value(update.value)
+            is_said = span and window.sources[window.tokens.segments[span[0]]]
+            mentions[column] = span if is_said else IGNORED
+            if slot.type == "boolean" and value in self.config["candidates"]:
+                span = window.tokens.locate(self.config["candidates"].index(value), 0, len(value))
+            gates[column] = INDIFFERENT if value == DONTCARE else SPAN
+            if value != DONTCARE:
+                spans[column] = span or IGNORED
+        return {"gates": gates[None], "spans": spans[None], "mentions": mentions[None]}
+
+    def examples(self, labeled: LabeledDialogue) -> list[Example]:
+        """One a turn. A slot's label is its latest update inside the window."""
+        examples = []
+        for turn in range(len(labeled.labels)):
+            inside = slice(max(0, turn - self.history_turns), turn + 1)
+            window = self.window(labeled.dialogue.turns[inside], turn)
+            latest = {span.slot: span for label in labeled.labels[inside] for span in label.spans}
+            examples.append(Example([window.tokens], self._targets(window, latest)))
+        return examples

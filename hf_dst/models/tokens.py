@@ -1,0 +1,124 @@
+"""Text as token arrays, of any length and with offsets back into the text. No torch."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+Array = NDArray[Any]
+Arrays = dict[str, Array]
+Row = tuple[int, ...]  # a token's id, segment, start and end
+
+SPECIAL, MARKER = -1, -2
+SPEAKERS = ("system", "user")  # the segments of an exchange
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """One text, or several read together, as pieces that each fit the encoder."""
+
+    ids: Array  # [tokens], the pieces one after another
+    types: Array  # [tokens]
+    segments: Array  # [tokens]: which text a token is from, or SPECIAL or MARKER
+    offsets: Array  # [tokens, 2], in characters
+    pieces: list[int]  # lengths
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def locate(self, segment: int, start: int, end: int) -> tuple[int, int] | None:
+        """The first and the last token of a range of characters."""
+        inside = (self.offsets[:, 0] < end) & (self.offsets[:, 1] > start)
+        found = np.flatnonzero(inside & (self.segments == segment))
+        return (int(found[0]), int(found[-1])) if len(found) else None
+
+
+class TextSplitter:
+    """Tokenises with an encoder's own special tokens. Text that looks like one stays text."""
+
+    def __init__(self, tokenizer: Tokenizer, max_tokens: int) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer.to_str())
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True
+        self._templates = {1: self._tokenizer.encode("a"), 2: self._tokenizer.encode("a", "a")}
+        self._max_tokens = max_tokens
+
+    def _words(self, text: str, segment: int) -> list[Row]:
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        pairs = zip(encoding.ids, encoding.offsets, strict=True)
+        return [(token, segment, *offsets) for token, offsets in pairs]
+
+    def __call__(self, *texts: str) -> Tokens:
+        """One text or a pair. Pieces are filled from the end, which keeps the newest text whole."""
+        template = self._templates[len(texts)]
+        words = [word for segment, text in enumerate(texts) for word in self._words(text, segment)]
+        room = self._max_tokens - template.sequence_ids.count(None)
+        ends = range(len(words), 0, -room)[::-1] or [0]
+        chunks = (words[max(0, end - room) : end] for end in ends)
+        return _join(
+            _fill(template, [[word for word in chunk if word[1] == i] for i in range(len(texts))])
+            for chunk in chunks
+        )
+
+    def marked(self, parts: Sequence[tuple[str, str]]) -> Tokens:
+        """Pairs of a marker and a text, in pieces filled from the start.
+
+        A separator token and the marker precede each text that has one.
+        """
+        template = self._templates[1]
+        words: list[Row] = []
+        for segment, (marker, text) in enumerate(parts):
+            if marker:
+                words += [(template.ids[-1], SPECIAL, 0, 0), *self._words(marker, MARKER)]
+            words += self._words(text, segment)
+        room = self._max_tokens - template.sequence_ids.count(None)
+        starts = range(0, len(words), room) or [0]
+        return _join(_fill(template, [words[start : start + room]]) for start in starts)
+
+
+def _fill(template: Encoding, texts: list[list[Row]]) -> list[Row]:
+    """The template's tokens, each led by its type, with `texts` in place of its own."""
+    rows: list[Row] = []
+    waiting = dict(enumerate(texts))
+    for token, kind, text in zip(
+        template.ids, template.type_ids, template.sequence_ids, strict=True
+    ):
+        words = [(token, SPECIAL, 0, 0)] if text is None else waiting.pop(text, [])
+        rows += [(kind, *word) for word in words]
+    return rows
+
+
+def _join(filled: Iterable[list[Row]]) -> Tokens:
+    pieces = list(filled)
+    table = np.array([row for piece in pieces for row in piece], dtype=np.int32)
+    return Tokens(table[:, 1], table[:, 0], table[:, 2], table[:, 3:], list(map(len, pieces)))
+
+
+def pack(texts: Sequence[Tokens]) -> Arrays:
+    """Texts end to end, with no padding."""
+    return {
+        "input_ids": np.concatenate([text.ids for text in texts], dtype=np.int64),
+        "token_type_ids": np.concatenate([text.types for text in texts], dtype=np.int64),
+        "special_mask": np.concatenate([text.segments for text in texts]) == SPECIAL,
+        "piece_lengths": np.array([length for text in texts for length in text.pieces]),
+        "text_lengths": np.array([len(text) for text in texts]),
+    }
+
+
+def by_length(lengths: Sequence[int], budget: int, waste: float = np.inf) -> Iterator[list[int]]:
+    """Groups of indices that pad to at most `budget` tokens, of which `waste` may be padding."""
+    group: list[int] = []
+    used = 0
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        padded = (len(group) + 1) * lengths[index]
+        if group and (padded > budget or padded - used - lengths[index] > waste):
+            yield group
+            group, used = [], 0
+        group.append(index)
+        used += lengths[index]
+    if group:
+        yield group

@@ -1,0 +1,76 @@
+"""Scores as Markdown tables, which also read well on a terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+METRIC_NAMES = {
+    "joint_goal_accuracy": "joint goal accuracy",
+    "slot_accuracy": "slot accuracy",
+    "slot_precision": "slot precision",
+    "slot_recall": "slot recall",
+    "slot_f1": "slot F1",
+    "turn_update_accuracy": "turn-update accuracy",
+}
+
+
+def printable(text: object) -> str:
+    """Users' text on one line, with nothing that a terminal would obey."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+def markdown_text(text: object) -> str:
+    """Users' text with nothing that Markdown or HTML would obey."""
+    return "".join(f"\\{c}" if c in "\\`*_[]<>|&" else c for c in printable(text))
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """The first column may hold users' text; the others hold figures."""
+    cells = [list(header), *([markdown_text(row[0]), *map(str, row[1:])] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+
+
+def with_interval(scores: Mapping[str, Any], metric: str) -> str:
+    interval = scores["intervals"].get(metric)
+    return f"{scores[metric]:.2f}" + (" ({:.2f} to {:.2f})".format(*interval) if interval else "")
+
+
+def heading(scores: Mapping[str, Any]) -> str:
+    domain = f" on {printable(scores['domain'])}" if scores["domain"] else ""
+    return (
+        f"Protocol {scores['protocol']}{domain}: {scores['dialogues']:,} dialogues, "
+        f"{scores['turns']:,} turns, {scores['slots']} slots."
+    )
+
+
+def overall_table(scores: Mapping[str, Any]) -> str:
+    rows = [
+        (name, with_interval(scores, metric), f"{scores['baseline'][metric]:.2f}")
+        for metric, name in METRIC_NAMES.items()
+    ]
+    return table(("metric", "score (95% interval)", "predict nothing"), rows)
+
+
+def domain_table(scores: Mapping[str, Any]) -> str:
+    rows = [
+        (
+            *(domain, figures["dialogues"], with_interval(figures, "joint_goal_accuracy")),
+            *(f"{figures['baseline']['joint_goal_accuracy']:.2f}", f"{figures['slot_f1']:.2f}"),
+        )
+        for domain, figures in scores["by_domain"].items()
+    ]
+    return table(("domain", "dialogues", "joint goal accuracy", "predict nothing", "slot F1"), rows)
+
+
+def slot_table(scores: Mapping[str, Any]) -> str:
+    metrics = ("slot_accuracy", "slot_precision", "slot_recall", "slot_f1")
+    rows = [
+        (
+            *(slot, figures["support"], *(f"{figures[metric]:.2f}" for metric in metrics)),
+            f"{100 - 100 * figures['support'] / scores['turns']:.2f}",
+        )
+        for slot, figures in scores["by_slot"].items()
+    ]
+    header = ("slot", "filled turns", "accuracy", "precision", "recall", "F1")
+    return table((*header, "accuracy of predict nothing"), rows)

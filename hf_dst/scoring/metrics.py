@@ -1,0 +1,95 @@
+"""Metrics as ratios of counts. Counts add up over dialogues, which makes resampling cheap."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hf_dst.core.state import State
+from hf_dst.scoring.alignment import Pairs
+from hf_dst.scoring.protocols import Protocol
+
+Counts = NDArray[np.float64]
+
+_FIELDS = _TURNS, _CELLS, _JOINT, _WRONG, _HITS, _PREDICTED, _LABELLED, _UPDATES = range(8)
+
+
+class Counter:
+    """Counts one dialogue at a time over a fixed set of slots."""
+
+    def __init__(self, protocol: Protocol, slots: Collection[str], closed: Collection[str]) -> None:
+        self.protocol = protocol
+        self.slots = frozenset(slots)
+        self.closed = closed
+        self._by_slot: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(_FIELDS))
+        self._turns = 0
+
+    def _credit(self, slot: str, predicted: State, gold: State) -> float:
+        return self.protocol.credit(predicted.get(slot), gold.get(slot), slot in self.closed)
+
+    def count(self, pairs: Pairs) -> Counts:
+        total = [0.0] * len(_FIELDS)
+        last: State = {}
+        last_gold: State = {}
+        for predicted, gold in pairs:
+            joint = update = 1.0
+            for slot in sorted({*predicted, *gold, *last, *last_gold} & self.slots):
+                credit = self._credit(slot, predicted, gold)
+                joint *= credit
+                moved = predicted.get(slot) != last.get(slot)
+                due = gold.get(slot) != last_gold.get(slot)
+                if moved and due:
+                    update *= credit
+                elif moved or due:  # right only within the alternatives of an `a|b` label
+                    update *= credit == 1 == self._credit(slot, last, last_gold)
+                for counts in (total, self._by_slot[slot]):
+                    counts[_WRONG] += 1 - credit
+                    counts[_HITS] += credit * (slot in gold)
+                    counts[_PREDICTED] += slot in predicted
+                    counts[_LABELLED] += slot in gold
+            total[_JOINT] += joint
+            total[_UPDATES] += update
+            last, last_gold = predicted, gold
+        total[_TURNS], total[_CELLS] = len(pairs), len(pairs) * len(self.slots)
+        self._turns += len(pairs)
+        return np.array(total)
+
+    def by_slot(self) -> dict[str, dict[str, float]]:
+        """Each slot's figures over the dialogues counted so far."""
+        figures = {}
+        for slot in sorted(self.slots):
+            counts = np.array(self._by_slot[slot])
+            counts[_CELLS] = self._turns
+            found = {k: v for k, v in metrics(counts).items() if k.startswith("slot_")}
+            figures[slot] = {**found, "support": int(counts[_LABELLED])}
+        return figures
+
+
+def _percent(part: float, whole: float) -> float:
+    return float(100 * part / whole) if whole else 0.0
+
+
+def metrics(counts: Counts) -> dict[str, float]:
+    return {
+        "joint_goal_accuracy": _percent(counts[_JOINT], counts[_TURNS]),
+        "slot_accuracy": 100 - _percent(counts[_WRONG], counts[_CELLS]),
+        "slot_precision": _percent(counts[_HITS], counts[_PREDICTED]),
+        "slot_recall": _percent(counts[_HITS], counts[_LABELLED]),
+        "slot_f1": _percent(2 * counts[_HITS], counts[_PREDICTED] + counts[_LABELLED]),
+        "turn_update_accuracy": _percent(counts[_UPDATES], counts[_TURNS]),
+    }
+
+
+def intervals(dialogues: Sequence[Counts], resamples: int, seed: int) -> dict[str, list[float]]:
+    """95% percentile intervals from resampling whole dialogues."""
+    counts = np.stack(dialogues)
+    random = np.random.default_rng(seed)
+    samples = [
+        metrics(counts[random.integers(len(counts), size=len(counts))].sum(axis=0))
+        for _ in range(resamples)
+    ]
+    return {
+        name: np.percentile([sample[name] for sample in samples], [2.5, 97.5]).tolist()
+        for name in samples[0]
+    }

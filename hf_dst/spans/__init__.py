@@ -1,0 +1,1 @@
+"""Find the text that supports a value."""

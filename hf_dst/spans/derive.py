@@ -1,0 +1,63 @@
+"""Derive a supporting span for each update of a labelled dialogue."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hf_dst.core.dialogue import LabeledDialogue, SpanKind, Support
+from hf_dst.core.prediction import Evidence, Speaker
+from hf_dst.core.schema import Schema, Slot
+from hf_dst.core.state import DONTCARE, State, alternatives, updates
+from hf_dst.spans.matching import Utterance
+
+LOOKBACK_TURNS = 30
+
+_Said = tuple[int, Speaker, Utterance]
+
+
+def is_span_type(slot: Slot, value: str | None) -> bool:
+    """Whether the value is one that text spells out: not a removal, `dontcare` or a boolean."""
+    return value not in (None, DONTCARE) and slot.type != "boolean"
+
+
+def _support(slot: Slot, label: str, history: Sequence[_Said]) -> Support:
+    """Search `history`, newest first, with each matcher in order of how far it can be trusted."""
+    searches = [
+        (Utterance.find, history[:2]),
+        (Utterance.find_misspelt, history[:1]),
+        (Utterance.find, history[2:]),
+        (Utterance.find_misspelt, history[1:]),
+        (Utterance.find_shortened, history),
+    ]
+    if label == DONTCARE:
+        searches = [(Utterance.find, history[:1])]
+    for find, utterances in searches:
+        for turn, speaker, utterance in utterances:
+            for value in alternatives(label.lower()):
+                if offsets := find(utterance, slot, value):
+                    text = utterance.text[offsets[0] : offsets[1]]
+                    kind: SpanKind = "exact" if text.lower() == value else "varied"
+                    if find is Utterance.find_misspelt:
+                        kind = "misspelling"
+                    return Support(slot.key, label, kind, Evidence(turn, speaker, *offsets, text))
+    return Support(slot.key, label)
+
+
+def with_spans(labeled: LabeledDialogue, schema: Schema) -> LabeledDialogue:
+    """The dialogue with one `Support` for each update. Spans never lie in a later turn."""
+    slots = {slot.key: slot for slot in schema.slots}
+    history: list[_Said] = []
+    before: State = {}
+    labels = []
+    for index, (turn, label) in enumerate(zip(labeled.dialogue.turns, labeled.labels, strict=True)):
+        history[:0] = [
+            (index, "user", Utterance(turn.user)),
+            (index, "system", Utterance(turn.system)),
+        ]
+        del history[2 * LOOKBACK_TURNS :]
+        spans = tuple(
+            Support(key, None) if value is None else _support(slots[key], value, history)
+            for key, value in updates(before, label.state).items()
+        )
+        labels.append(replace(label, spans=spans))
+        before = label.state
+    return replace(labeled, labels=tuple(labels))

@@ -1,0 +1,80 @@
+"""One live conversation, and its saved form."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from hf_dst.core.dialogue import Turn
+from hf_dst.core.errors import DSTError, first_line, suggest
+from hf_dst.core.files import check_version
+from hf_dst.core.prediction import Prediction
+from hf_dst.core.state import State, parse_state
+from hf_dst.models.processing import Memory, Step
+from hf_dst.tracking.engine import Engine
+
+FORMAT_VERSION = 1
+
+
+class Conversation:
+    """Made by `Tracker.start` or `Tracker.resume`."""
+
+    def __init__(self, engine: Engine, id: str, memory: Memory) -> None:
+        self.id = id
+        self._engine = engine
+        self._memory = memory
+
+    @property
+    def state(self) -> State:
+        return dict(self._memory.normalized)
+
+    def step(self, user: str, system: str = "", *, domains: Iterable[str] = ()) -> Prediction:
+        """Track one exchange. `system` is what the system said before `user`.
+
+        `domains` says what the turn is about, which only attention modulation reads.
+        """
+        about = frozenset([domains] if isinstance(domains, str) else domains)
+        for domain in about:
+            if domain not in (known := self._engine.processor.schema.domains):
+                raise DSTError(f"unknown domain {domain!r}; {suggest(domain, known)}")
+        step = Step(self._memory, Turn("" if system is None else system, user), about)
+        [(prediction, self._memory)] = self._engine.advance([self.id], [step])
+        return prediction
+
+    def to_dict(self) -> dict[str, Any]:
+        """The conversation in plain JSON types, for `Tracker.resume`."""
+        return {
+            "format_version": FORMAT_VERSION,
+            **self._engine.identity,
+            "id": self.id,
+            "turns": self._memory.turns,
+            "state": self.state,
+            "unnormalized": dict(self._memory.state),
+            "history": [asdict(turn) for turn in self._memory.history],
+            "arrays": {name: array.tolist() for name, array in self._memory.arrays.items()},
+        }
+
+
+def restore(engine: Engine, saved: Mapping[str, Any]) -> Conversation:
+    remedy = "pass what `to_dict` returned, unchanged"
+    if not isinstance(saved, Mapping) or "format_version" not in saved:
+        raise DSTError(f"this is not a saved conversation; {remedy}")
+    check_version(saved, FORMAT_VERSION, "conversation")
+    for part, fingerprint in engine.identity.items():
+        if saved.get(part) != fingerprint:
+            raise DSTError(
+                f"the conversation was saved with another {part}; "
+                "resume it with that one, or replay its turns in a new conversation"
+            )
+    try:
+        arrays = {
+            name: np.array(saved["arrays"][name], dtype=blank.dtype).reshape(blank.shape)
+            for name, blank in engine.begin().arrays.items()
+        }
+        history = tuple(Turn(**turn) for turn in saved["history"])
+        states = parse_state(saved["unnormalized"]), parse_state(saved["state"])
+        memory = Memory(int(saved["turns"]), *states, history, arrays)
+        return Conversation(engine, str(saved["id"]), memory)
+    except (KeyError, TypeError, ValueError) as error:
+        raise DSTError(f"the conversation is damaged ({first_line(error)}); {remedy}") from None

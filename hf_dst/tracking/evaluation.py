@@ -1,0 +1,55 @@
+"""Predictions for labelled dialogues, ready to be scored."""
+
+from collections.abc import Sequence
+
+from tqdm.auto import tqdm
+
+from hf_dst.core.dialogue import LabeledDialogue, Support
+from hf_dst.core.prediction import Prediction
+from hf_dst.core.schema import Schema
+from hf_dst.core.state import State, updated
+from hf_dst.models.normalizer.processing import spoken_form
+from hf_dst.tracking.normalizer import Normalizer
+from hf_dst.tracking.tracker import BATCH_SIZE, Tracker
+
+
+def predict(
+    tracker: Tracker,
+    labeled: Sequence[LabeledDialogue],
+    batch_size: int = BATCH_SIZE,
+    progress: bool = True,
+) -> list[Prediction]:
+    """Track the dialogues with their labels held back."""
+    tracked = tracker.stream((item.dialogue for item in labeled), batch_size)
+    bar = tqdm(
+        tracked,
+        "Tracking",
+        len(labeled),
+        leave=False,
+        unit="dialogue",
+        disable=not progress or None,
+    )
+    return [prediction for dialogue in bar for prediction in dialogue]
+
+
+def oracle_spans(labeled: Sequence[LabeledDialogue], schema: Schema) -> dict[Support, str]:
+    """The text that a faultless span tracker gives for each gold update that has any."""
+    slots = {slot.key: slot for slot in schema.slots}
+    spans = (span for item in labeled for label in item.labels for span in label.spans)
+    return {span: text for span in spans if (text := spoken_form(slots[span.slot], span))}
+
+
+def predict_from_oracle_spans(
+    normalizer: Normalizer, labeled: Sequence[LabeledDialogue]
+) -> list[Prediction]:
+    """The states of a tracker that is given each gold update and its span: a normaliser's test."""
+    said = oracle_spans(labeled, normalizer.schema)
+    normalized = normalizer.many([(span.slot, text) for span, text in said.items()])
+    values = dict(zip(said, normalized, strict=True))
+    predictions = []
+    for item in labeled:
+        state: State = {}
+        for turn, label in enumerate(item.labels):
+            state = updated(state, {s.slot: values.get(s, s.value) for s in label.spans})
+            predictions.append(Prediction(item.id, turn, state, []))
+    return predictions

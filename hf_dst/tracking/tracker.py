@@ -1,0 +1,122 @@
+"""The public entry point for tracking."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from hf_dst.core.dialogue import Dialogue
+from hf_dst.core.errors import DSTError, located, suggest
+from hf_dst.core.files import PathLike
+from hf_dst.core.parsing import parse_dialogue
+from hf_dst.core.prediction import Prediction
+from hf_dst.core.schema import Schema, SchemaLike, load_schema
+from hf_dst.models.processing import Step, TrackerProcessor
+from hf_dst.tracking.conversation import Conversation, restore
+from hf_dst.tracking.engine import Engine
+from hf_dst.tracking.normalizer import Normalizer
+
+if TYPE_CHECKING:
+    from hf_dst.models.base import SchemaModel
+
+BACKENDS = ("torch",)
+BATCH_SIZE = 64
+
+
+class Tracker:
+    """A model and a schema. It holds no conversation, so it can serve many."""
+
+    def __init__(
+        self,
+        model: "SchemaModel",
+        schema: SchemaLike | None = None,
+        normalizer: Normalizer | bool = True,
+    ) -> None:
+        """Wrap a model from `AutoModel.from_pretrained`; `schema` replaces the one it has.
+
+        `normalizer` is True for the model's own, if it has one, False for none, or another one.
+        """
+        from hf_dst.tracking.backends import TorchBackend
+
+        processor = model.processor(schema)
+        if not isinstance(processor, TrackerProcessor):
+            raise DSTError("this model is a value normaliser; pass it as a tracker's normalizer")
+        if normalizer is True:
+            normalizer = bool(model.normalizer) and Normalizer(model.normalizer, processor.schema)
+        backend = TorchBackend(model, processor.schema_inputs())
+        self._engine = Engine(processor, backend, normalizer or None)
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        model: PathLike | None = None,
+        *,
+        schema: SchemaLike | None = None,
+        device: str | None = None,
+        backend: str = "torch",
+        normalizer: Normalizer | bool = True,
+        **options: Any,
+    ) -> "Tracker":
+        """Load a folder or a Hub id. Other options are those of `AutoModel.from_pretrained`."""
+        if backend not in BACKENDS:
+            raise DSTError(f"unknown backend {backend!r}; {suggest(backend, BACKENDS)}")
+        if model is None:
+            raise DSTError(
+                "no model is given; pass a folder that `hf-dst train` wrote, or a Hub id"
+            )
+        schema = None if schema is None else load_schema(schema)
+
+        from hf_dst.tracking.backends import load_model
+
+        return cls(load_model(os.fspath(model), device, **options), schema, normalizer)
+
+    @property
+    def schema(self) -> Schema:
+        return self._engine.processor.schema
+
+    @property
+    def fingerprint(self) -> str:
+        """SHA-256 of the weights."""
+        return self._engine.backend.fingerprint
+
+    def start(self, id: str = "") -> Conversation:
+        return Conversation(self._engine, id, self._engine.begin())
+
+    def resume(self, saved: Mapping[str, Any]) -> Conversation:
+        """Continue from `Conversation.to_dict`, with the same model and schema."""
+        return restore(self._engine, saved)
+
+    def track(
+        self, dialogues: Iterable[Any], batch_size: int = BATCH_SIZE
+    ) -> list[list[Prediction]]:
+        """For each dialogue, one prediction a user turn: what `step` gives, computed in batches."""
+        return list(self.stream(dialogues, batch_size))
+
+    def stream(
+        self, dialogues: Iterable[Any], batch_size: int = BATCH_SIZE
+    ) -> Iterator[list[Prediction]]:
+        """As `track`, reading and yielding as it goes."""
+        if isinstance(dialogues, Mapping | str | Dialogue):
+            raise DSTError("expected several dialogues; put a single one in a list")
+        if batch_size < 1:
+            raise DSTError(f"the batch size is {batch_size}; make it 1 or more")
+        parsed = (_parse(index, row) for index, row in enumerate(dialogues))
+        while batch := list(islice(parsed, batch_size)):
+            yield from self._replay(batch)
+
+    def _replay(self, batch: list[Dialogue]) -> list[list[Prediction]]:
+        memories = [self._engine.begin() for _ in batch]
+        predictions: list[list[Prediction]] = [[] for _ in batch]
+        for turn in range(max(len(dialogue.turns) for dialogue in batch)):
+            live = [i for i, dialogue in enumerate(batch) if turn < len(dialogue.turns)]
+            steps = [Step(memories[i], batch[i].turns[turn]) for i in live]
+            results = self._engine.advance([batch[i].id for i in live], steps)
+            for i, (prediction, memory) in zip(live, results, strict=True):
+                predictions[i].append(prediction)
+                memories[i] = memory
+        return predictions
+
+
+def _parse(index: int, row: Any) -> Dialogue:
+    with located(f"dialogue {index}"):
+        return parse_dialogue(row, str(index))

@@ -1,0 +1,39 @@
+"""Which examples make up each step. The plan depends on the seed and the epoch alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hf_dst.models.processing import Example
+from hf_dst.models.tokens import Arrays, pack
+
+_POOL_BATCHES = 50
+
+
+def plan_epoch(
+    examples: Sequence[Example], batch_size: int, batches_a_step: int, seed: int, epoch: int
+) -> list[list[list[int]]]:
+    """Steps of batches of example indices, with examples of similar length in one batch.
+
+    The last step is filled up with the epoch's first batches, so that every process has work.
+    """
+    random = np.random.default_rng([seed, epoch])
+    order = random.permutation(len(examples)).tolist()
+    batches = []
+    for start in range(0, len(order), batch_size * _POOL_BATCHES):
+        pool = order[start : start + batch_size * _POOL_BATCHES]
+        pool.sort(key=lambda i: (len(examples[i].texts), sum(map(len, examples[i].texts))))
+        batches += [pool[i : i + batch_size] for i in range(0, len(pool), batch_size)]
+    batches = [batches[i] for i in random.permutation(len(batches))]
+    return [
+        [batches[(start + i) % len(batches)] for i in range(batches_a_step)]
+        for start in range(0, len(batches), batches_a_step)
+    ]
+
+
+def collate(examples: Sequence[Example]) -> Arrays:
+    targets = {
+        name: np.concatenate([example.targets[name] for example in examples])
+        for name in examples[0].targets
+    }
+    return pack([text for example in examples for text in example.texts]) | targets

@@ -1,0 +1,73 @@
+"""All that resuming needs, in one safetensors file, so that it is replaced atomically."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+
+from hf_dst.core.errors import DSTError, first_line, located
+from hf_dst.core.files import check_version, staged
+from hf_dst.models.base import Tensors
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Progress:
+    settings: dict[str, Any]  # what must be the same on resuming
+    commits: list[str] = field(default_factory=list)
+    step: int = 0
+    seconds: float = 0.0
+    peak_memory_gib: float = 0.0
+    validations: list[dict[str, Any]] = field(default_factory=list)
+    scaler: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        """The first validation with the highest joint goal accuracy; slot F1 breaks ties."""
+        return max(
+            self.validations, key=lambda v: (v["joint_goal_accuracy"], v["slot_f1"]), default=None
+        )
+
+    @property
+    def validations_since_best(self) -> int:
+        return len(self.validations) - 1 - self.validations.index(self.best) if self.best else 0
+
+
+def save_checkpoint(path: Path, progress: Progress, groups: dict[str, Tensors]) -> None:
+    tensors = {
+        f"{group}/{name}": tensor.detach().contiguous()
+        for group, members in groups.items()
+        for name, tensor in members.items()
+    }
+    metadata = {"format_version": str(FORMAT_VERSION), "progress": json.dumps(asdict(progress))}
+    with staged(path.parent) as scratch:
+        save_file(tensors, scratch / path.name, metadata)
+
+
+def load_checkpoint(path: Path, settings: dict[str, Any]) -> tuple[Progress, dict[str, Tensors]]:
+    """The saved run, or a new one where there is none."""
+    groups: dict[str, Tensors] = {}
+    if not path.exists():
+        return Progress(settings), groups
+    with located(path):
+        try:
+            with safe_open(path, "pt") as file:
+                metadata = file.metadata() or {}
+                check_version(metadata, FORMAT_VERSION, "training state")
+                progress = Progress(**json.loads(metadata["progress"]))
+                for key in file.keys():  # noqa: SIM118 (not a dictionary)
+                    group, _, name = key.partition("/")
+                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+        except (SafetensorError, KeyError) as error:
+            raise DSTError(f"is damaged ({first_line(error)}); train into another --out") from None
+        for name, before in progress.settings.items():
+            if settings.get(name) != before:
+                raise DSTError(
+                    f"this run began with {name} = {before}, not {settings.get(name)}; "
+                    "resume with the same settings, or train into another --out"
+                )
+    return progress, groups

@@ -1,0 +1,1 @@
+"""Typed values: times and numbers, and how people spell them."""

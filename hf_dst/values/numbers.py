@@ -1,0 +1,14 @@
+"""Small whole numbers in digits and in words."""
+
+NUMBER_WORDS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen"),
+    *("eighteen", "nineteen", "twenty"),
+)
+
+
+def parse_number(text: str) -> int | None:
+    word = text.strip().lower()
+    if word.isdecimal():
+        return int(word)
+    return NUMBER_WORDS.index(word) if word in NUMBER_WORDS else None

@@ -1,0 +1,151 @@
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+# Before any Hugging Face import: tests use no network and leave the user's caches alone.
+_HOME = tempfile.TemporaryDirectory()
+os.environ.update(HF_HOME=_HOME.name, HF_HUB_DISABLE_PROGRESS_BARS="1", OMP_NUM_THREADS="1")
+
+import pytest
+import torch
+import toy
+from hypothesis import settings
+
+from hf_dst.cli.main import main
+from hf_dst.core.parsing import parse_labeled
+from hf_dst.corpora.builder import build_multiwoz
+from hf_dst.spans.derive import with_spans
+from hf_dst.training.batches import collate
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+def launch(command, processes):
+    """Run an example with `accelerate launch` on the CPU, and return its standard output."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+    flags = ["--multi_gpu", "--num_processes", str(processes)] if processes > 1 else []
+    launcher = [sys.executable, "-m", "accelerate.commands.launch", "--main_process_port", port]
+    done = subprocess.run(
+        [*launcher, *flags, ROOT / "examples" / command[0], *command[1:]],
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def training_inputs(model, split="test"):
+    """The encoded schema, and a split of the toy corpus as one batch."""
+    processor = model.processor()
+    labeled = [with_spans(parse_labeled(row), model.schema) for row in toy.SPLITS[split]]
+    examples = [example for item in labeled for example in processor.examples(item)]
+    with torch.no_grad():
+        schema = model.eval().encode_schema(**model.tensors(processor.schema_inputs()))
+    return schema, model.tensors(collate(examples))
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real corpora, which are not part of the repository."""
+    folder = Path(os.environ.get("HF_DST_CORPORA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir() and "HF_DST_CORPORA" not in os.environ:
+        pytest.skip("needs the MultiWOZ corpora: set HF_DST_CORPORA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return cache(lambda family="bert": toy.write_encoder(tmp_path_factory.mktemp(family), family))
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    build_multiwoz(folder / "multiwoz_sp", toy.write_zip(folder / "all.zip", toy.official_files()))
+    return folder / "multiwoz_sp"
+
+
+@pytest.fixture(scope="session")
+def tiny(encoder):
+    """Overrides that shrink a bundled recipe to the toy corpus."""
+    return [
+        *(f"encoder={encoder()}", "model.frozen_layers=1", "model.encoder_layers=0"),
+        *("model.gru_size=32", "learning_rate=5e-3", "batch_size=4", "epochs=2"),
+    ]
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, dataset, tiny):
+    out = tmp_path_factory.mktemp("trained")
+    flags = ["--data", str(dataset), "--out", str(out)]
+    assert (
+        main(
+            [
+                "train",
+                "sumbt/cpu",
+                *tiny,
+                "epochs=40",
+                "validate_steps=60",
+                "validation_split=train",
+                *flags,
+            ]
+        )
+        == 0
+    )
+    return out
+
+
+@pytest.fixture(scope="session")
+def savn_settings(encoder):
+    return [
+        *(f"encoder={encoder()}", "model.encoder_layers=0", "model.frozen_layers=0"),
+        *("model.window=2", "model.max_tokens=64", "epochs=50", "validation_split=train"),
+        *("learning_rate=1e-2", "encoder_learning_rate=5e-3", "batch_size=8"),
+        *("normalizer.epochs=30", "normalizer.validate_steps=60", "normalizer.learning_rate=5e-3"),
+    ]
+
+
+@pytest.fixture(scope="session")
+def savn(tmp_path_factory, savn_settings, dataset):
+    out = tmp_path_factory.mktemp("savn")
+    flags = ["--data", str(dataset), "--out", str(out)]
+    assert main(["train", "savn/cpu", *savn_settings, *flags]) == 0
+    return out
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command that should succeed, and return its standard output."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main(list(map(str, arguments)))
+        output = capsys.readouterr()
+        assert status == 0, output.err
+        return output.out
+
+    return run
+
+
+@pytest.fixture
+def refused(capsys):
+    """Run a command that should fail, and return its one line."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        assert main(list(map(str, arguments))) == 1
+        [line] = capsys.readouterr().err.splitlines()
+        return line
+
+    return run

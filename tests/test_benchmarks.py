@@ -1,0 +1,54 @@
+"""What a benchmark counts. How fast anything is, no test asserts."""
+
+import json
+
+import pytest
+import toy
+import yaml
+from transformers import AutoModel
+
+from hf_dst.benchmarks.latency import count_values, enlarged
+from hf_dst.benchmarks.tables import benchmark_tables
+from hf_dst.corpora.labeled import load_labeled
+from hf_dst.corpora.multiwoz_labels import multiwoz_schema
+
+
+def test_every_token_and_turn_is_counted_once(savn, trained, dataset, cli):
+    flags = ("--model", trained, "--model", savn, "--data", dataset, "--values", 300, "--json")
+    record = json.loads(cli("benchmark", *flags))
+    train = load_labeled(dataset, "train").dialogues
+    for folder, result in zip((trained, savn), record["models"], strict=True):
+        examples = AutoModel.from_pretrained(folder).processor().training_examples(train)
+        speed = result["training"]
+        assert speed["tokens"] == sum(len(text) for example in examples for text in example.texts)
+        assert speed["ratio"] == pytest.approx(
+            speed["tokens_a_second"] / speed["bare_tokens_a_second"]
+        )
+        assert result["step"]["steps"] == sum(len(row["turns"]) for row in toy.SPLITS["validation"])
+    sizes = [model["step"].get("large_ontology", {}).get("values") for model in record["models"]]
+    assert sizes == [None, 300]
+    assert benchmark_tables(record).count(savn.name) == 3
+
+
+@pytest.mark.parametrize("freeze", [False, True])
+def test_a_recipe_is_timed_untrained(encoder, dataset, tmp_path, cli, freeze):
+    recipe = {"method": "savn", "encoder": str(encoder()), "normalizer": "normalizer/cpu"}
+    (tmp_path / "mine.yaml").write_text(
+        yaml.safe_dump(recipe | {"model": {"freeze_encoder": freeze}})
+    )
+    flags = ("--model", tmp_path / "mine.yaml", "--data", dataset, "--dialogues", 2, "--values", 99)
+    assert cli("benchmark", *flags).count("mine.yaml (untrained)") == 3
+
+
+def test_a_large_ontology_has_the_asked_size_and_keeps_closed_slots():
+    schema = multiwoz_schema()
+    large = enlarged(schema, 5000)
+    assert count_values(large) == 5000
+    assert [slot for slot in large.slots if slot.closed] == [s for s in schema.slots if s.closed]
+
+
+def test_refusals(savn, dataset, refused):
+    command = ("benchmark", "--data", dataset)
+    assert "value normaliser" in refused(*command, "--model", savn / "normalizer")
+    assert "--dialogues" in refused(*command, "--dialogues", 0)
+    assert "lower --values" in refused(*command, "--values", 10**9)

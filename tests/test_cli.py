@@ -1,0 +1,119 @@
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+import toy
+
+from hf_dst.report.card import model_card
+from hf_dst.report.record import read_record
+from hf_dst.report.tables import markdown_text
+
+ROWS = toy.SPLITS["train"]
+
+
+@pytest.fixture
+def dialogues(tmp_path):
+    return toy.write_lines(tmp_path / "dialogues.jsonl", ROWS)
+
+
+def feed(monkeypatch, text):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+
+
+def test_help_and_scoring_need_no_torch(dialogues):
+    for command in (["--help"], ["score", dialogues, "--data", dialogues]):
+        python = [sys.executable, "-X", "importtime", "-m", "hf_dst"]
+        done = subprocess.run([*python, *command], capture_output=True, text=True, check=True)
+        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert "hf_dst.cli.main" in imported and not imported & {"torch", "transformers"}
+
+
+def test_track_then_score_equals_evaluate(cli, trained, dataset, dialogues, tmp_path, monkeypatch):
+    printed = cli("track", dialogues, "--model", trained)
+    first = json.loads(printed.splitlines()[0])
+    assert list(first) == ["id", "turn", "state", "changes"]
+    assert list(first["changes"][0]) == ["slot", "value", "confidence", "evidence"]
+    feed(monkeypatch, dialogues.read_text())
+    assert cli("track", "-", "--model", trained, "--out", tmp_path / "out.jsonl") == ""
+    assert (tmp_path / "out.jsonl").read_text() == printed
+    data = ("--data", dataset, "--split", "train", "--json")
+    scores = json.loads(cli("score", tmp_path / "out.jsonl", *data))
+    assert scores == json.loads(cli("evaluate", "--model", trained, *data))
+    assert (scores["protocol"], scores["slots"], scores["joint_goal_accuracy"]) == (
+        "strict",
+        30,
+        100,
+    )
+
+
+def test_a_terminal_gets_a_table_of_plain_text(cli, trained, tmp_path, monkeypatch):
+    row = {"id": "\x1b[2J", "turns": [{"user": "some thai food"}]}
+    monkeypatch.setattr(type(sys.stdout), "isatty", lambda _: True, raising=False)
+    printed = cli("track", toy.write_lines(tmp_path / "in.jsonl", [row]), "--model", trained)
+    assert "\x1b" not in printed
+    assert printed.splitlines()[2].split()[:7] == [
+        "0",
+        "some",
+        "thai",
+        "food",
+        "restaurant-food",
+        "=",
+        "thai",
+    ]
+
+
+def test_a_bad_line_leaves_no_output_file(refused, trained, dialogues, tmp_path):
+    dialogues.write_text(dialogues.read_text() + "oops\n")
+    flags = ("--model", trained, "--out", tmp_path / "out.jsonl", "--batch-size", 2)
+    assert "line 25: invalid JSON" in refused("track", dialogues, *flags)
+    assert [path.name for path in tmp_path.iterdir()] == [dialogues.name]
+
+
+def test_chat(cli, trained, monkeypatch):
+    lines = "some thai food\nsystem: anything else\nno thanks\n/reset\na hotel in the east please\n"
+    feed(monkeypatch, lines)
+    states = [json.loads(x) for x in cli("chat", "--model", trained).splitlines() if x[0] == "{"]
+    assert states == [{"restaurant-food": "thai"}] * 2 + [{"hotel-area": "east"}]
+
+
+def test_record(cli, refused, trained, dataset, tmp_path):
+    folder = tmp_path / "toy"
+    command = ("evaluate", "--model", trained, "--data", dataset, "--record", folder)
+    assert "predict nothing" in cli(*command)
+    cli(*command, "--split", "validation")
+    record = read_record(folder)
+    assert list(record["results"]) == ["test", "validation"]
+    rescored = json.loads(
+        cli("score", folder / "predictions.jsonl.gz", "--data", dataset, "--json")
+    )
+    assert rescored.items() <= record["results"]["test"].items()
+    assert (folder / "README.md").read_text() == model_card(record)
+    (folder / "metrics.json").write_text(json.dumps(record | {"weights_sha256": "0"}))
+    assert "is about other weights" in refused(*command)
+
+
+def test_users_text_stays_text_in_markdown():
+    assert markdown_text("<b>[a](b)|\n") == r"\<b\>\[a\](b)\|\\n"
+
+
+def test_mistakes_get_one_line(refused, trained, dataset, dialogues, tmp_path):
+    (tmp_path / "empty").write_text("\n")
+    model = ("--model", trained)
+    for cause, command in {
+        "pass --model": ("track", dialogues),
+        "No such file": ("track", tmp_path / "gone", *model),
+        "has no dialogues": ("track", tmp_path / "empty", *model),
+        "is the input file": ("track", dialogues, *model, "--out", dialogues),
+        "not a plain file": ("track", dialogues, *model, "--out", tmp_path),
+        "cannot be used": ("track", dialogues, *model, "--device", "abacus"),
+        "1 or more": ("track", dialogues, *model, "--batch-size", 0),
+        "hf-dst train": ("track", dialogues, "--model", tmp_path),
+        "is not in the labels": ("score", dialogues, "--data", dataset),
+        "has no splits": ("score", dialogues, "--data", dialogues, "--split", "test"),
+        "is not a dataset folder": ("evaluate", *model, "--data", tmp_path),
+        "did you mean 'sumbt/cpu'": ("train", "sumbt-cpu"),
+        "hf-dst data multiwoz": ("train", "sumbt/cpu", "--data", tmp_path / "gone", "epochs=1"),
+    }.items():
+        assert cause in refused(*command)

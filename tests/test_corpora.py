@@ -1,0 +1,106 @@
+"""The committed records, and the real corpora where they are at hand."""
+
+import json
+
+import pytest
+from conftest import ROOT
+
+from hf_dst import score
+from hf_dst.benchmarks.tables import benchmark_tables
+from hf_dst.core.files import read_json_lines
+from hf_dst.corpora.builder import build_multiwoz
+from hf_dst.corpora.dataset_card import split_table
+from hf_dst.corpora.labeled import checksum, load_labeled, read_manifest
+from hf_dst.corpora.multiwoz import read_multiwoz
+from hf_dst.corpora.multiwoz_labels import multiwoz_schema
+from hf_dst.experiments.page import page
+from hf_dst.experiments.records import read_records
+from hf_dst.experiments.study import load_study
+from hf_dst.report.card import model_card, results_table
+from hf_dst.report.record import predictions_file, read_record
+
+RECORDS = sorted(path.parent for path in ROOT.glob("model_cards/*/metrics.json"))
+
+
+@pytest.fixture(scope="module")
+def multiwoz(corpora, tmp_path_factory):
+    out = tmp_path_factory.mktemp("multiwoz_sp")
+    build_multiwoz(out, corpora / "multiwoz-2.1-tsv", corpora / "multiwoz-2.0-tsv")
+    return out
+
+
+def test_sizes_and_span_coverage(multiwoz):
+    manifest = read_manifest(multiwoz)
+    sizes = [(split["dialogues"], split["turns"]) for split in manifest["splits"].values()]
+    assert sizes == [(7904, 54984), *[(1000, 7371), (999, 7368)] * 2]
+    kinds = manifest["splits"]["validation"]["span_kinds"]
+    assert kinds["none"] / sum(kinds.values()) <= 0.04
+    assert split_table(manifest) in (ROOT / "docs" / "data.md").read_text()
+
+
+def test_audited_spans_are_still_derived(multiwoz):
+    labels = {item.id: item.labels for item in load_labeled(multiwoz, "validation").dialogues}
+    audit = [
+        row
+        for _, row in read_json_lines(ROOT / "model_cards/experiments/supporting-spans/audit.jsonl")
+    ]
+    for row in audit:
+        [at] = [s.evidence for s in labels[row["id"]][row["turn"]].spans if s.slot == row["slot"]]
+        assert [at.turn, at.speaker, at.start, at.end] == row["span"]
+    right = sum(row["right"] for row in audit)
+    assert f"{right} of {len(audit)}" in (ROOT / "docs" / "data.md").read_text()
+
+
+def test_gold_scores_100_and_nothing_1_53(multiwoz):
+    data = load_labeled(multiwoz)
+    scores = score(data.dialogues, data.dialogues, schema=data.schema, resamples=0)
+    assert (scores["slots"], scores["joint_goal_accuracy"], scores["slot_f1"]) == (30, 100, 100)
+    assert round(scores["baseline"]["joint_goal_accuracy"], 2) == 1.53
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("multiwoz-2.0-tsv", [23.31, 19.97, 16.85, 60.33, 22.82]),
+        ("multiwoz-2.1-json", [22.71, 19.45, 16.37, 59.19, 22.53]),
+    ],
+)
+def test_zero_shot_baselines(corpora, source, expected):
+    test = read_multiwoz(corpora / source)["test"]
+    domains = score(test, test, schema=multiwoz_schema(), resamples=0)["by_domain"].values()
+    assert [round(scores["baseline"]["joint_goal_accuracy"], 2) for scores in domains] == expected
+
+
+@pytest.mark.parametrize("folder", RECORDS, ids=lambda folder: folder.name)
+def test_recorded_predictions_give_the_recorded_scores(folder, multiwoz, cli):
+    record = read_record(folder)
+    assert record["data_checksums"]["train"] == checksum(load_labeled(multiwoz, "train").dialogues)
+    for name, result in record["results"].items():
+        flags = ("--data", multiwoz, "--split", result["split"], "--protocol", result["protocol"])
+        scores = json.loads(cli("score", folder / predictions_file(name), *flags, "--json"))
+        for key in ("joint_goal_accuracy", "slot_f1", "turn_update_accuracy", "baseline"):
+            assert scores[key] == pytest.approx(result[key])
+
+
+@pytest.mark.parametrize("folder", RECORDS, ids=lambda folder: folder.name)
+def test_cards_and_docs_come_from_records(folder):
+    record = read_record(folder)
+    assert (folder / "README.md").read_text() == model_card(record)
+    assert results_table(record) in (ROOT / "README.md").read_text()
+
+
+def test_the_savn_study_is_whole_and_its_page_comes_from_records():
+    study, folder = load_study("savn"), ROOT / "model_cards/experiments/savn"
+    records = read_records(study, folder)
+    assert records.keys() == study.runs.keys()
+    assert (folder / "README.md").read_text(encoding="utf-8") == page(study, records)
+    # The study normalises after tracking, and the card's run did so live.
+    results = read_record(ROOT / "model_cards/savn")["results"]
+    for run, result in (("savn", "test"), ("savn-unnormalized", "test-unnormalized")):
+        [cell] = records[run]["cells"]
+        assert cell["joint_goal_accuracy"] == pytest.approx(results[result]["joint_goal_accuracy"])
+
+
+def test_published_speeds_come_from_their_record():
+    record = json.loads((ROOT / "model_cards/experiments/speed/benchmark.json").read_text())
+    assert benchmark_tables(record) in (ROOT / "docs/speed.md").read_text(encoding="utf-8")

@@ -1,0 +1,194 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from itertools import pairwise
+
+import pytest
+import torch
+import toy
+from accelerate.state import AcceleratorState
+from conftest import launch
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.torch import load_file
+
+from hf_dst import DSTError, Tracker
+from hf_dst.models import METHODS
+from hf_dst.models.base import TrackerModel
+from hf_dst.models.processing import Example
+from hf_dst.training.batches import plan_epoch
+from hf_dst.training.loop import STATE_FILE, Loop
+from hf_dst.training.recipe import bundled_recipes, load_recipe
+from hf_dst.training.run import train
+
+
+@pytest.fixture
+def run(tiny, dataset, tmp_path):
+    def run(*overrides, out="out", recipe="sumbt/cpu"):
+        return train(load_recipe(recipe, [*tiny, *overrides]), dataset, tmp_path / out)
+
+    return run
+
+
+def summary(folder):
+    return json.loads((folder / "training.json").read_text())
+
+
+def assert_close_weights(one, other):
+    weights = [load_file(folder / "model.safetensors") for folder in (one, other)]
+    torch.testing.assert_close(*weights, atol=2e-3, rtol=0)
+
+
+def test_fits_its_training_dialogues(trained):
+    rows = toy.SPLITS["train"]
+    tracked = Tracker.from_pretrained(trained).track(rows)
+    assert [[p.state for p in one] for one in tracked] == [
+        [t["state"] for t in r["turns"]] for r in rows
+    ]
+
+
+def test_killed_run_resumes_to_the_same_weights(run, tiny, dataset, tmp_path):
+    settings = ["epochs=12", "save_steps=5", "validate_steps=72", "model.encoder_dropout=true"]
+    command = ["train", "sumbt/cpu", *tiny, *settings, "--data", dataset, "--out", tmp_path / "out"]
+    with subprocess.Popen([sys.executable, "-m", "hf_dst", *command]) as process:
+        while process.poll() is None and not (tmp_path / "out" / STATE_FILE).exists():
+            time.sleep(0.005)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert not (tmp_path / "out" / "training.json").exists()
+    resumed, whole = run(*settings), run(*settings, out="whole")
+    assert resumed["weights_sha256"] == whole["weights_sha256"]
+    assert resumed["validations"] == whole["validations"]
+
+
+def test_resuming_skips_finished_steps(run, monkeypatch):
+    first = run()
+    monkeypatch.setattr("hf_dst.training.loop.FeatureCache", lambda *_: pytest.fail("cached again"))
+    monkeypatch.setattr(Loop, "update", lambda *_: pytest.fail("trained again"))
+    assert run()["weights_sha256"] == first["weights_sha256"]
+
+
+def test_a_fraction_of_an_epoch(run):
+    assert run("epochs=1.5")["steps"] == 9  # 24 dialogues in batches of 4
+
+
+def test_two_processes_equal_one_that_accumulates(tiny, dataset, tmp_path):
+    settings = [*tiny, "validate_steps=100", "learning_rate=1e-3"]
+    script = ["train_sumbt.py", "--recipe", "sumbt/cpu", *settings, "--data", dataset, "--out"]
+    launch([*script, tmp_path / "one", "gradient_accumulation=2"], processes=1)
+    assert json.loads(launch([*script, tmp_path / "two"], processes=2))["stopped"] == "finished"
+    one, two = summary(tmp_path / "one"), summary(tmp_path / "two")
+    assert (one["hardware"]["processes"], two["hardware"]["processes"]) == (1, 2)
+    rows = toy.SPLITS["validation"]  # an odd number, so the shares are uneven
+    assert two["best"]["dialogues"] == len(rows)
+    assert two["best"]["turns"] == sum(len(row["turns"]) for row in rows)
+    assert two["best"] == one["best"]
+    assert_close_weights(tmp_path / "one", tmp_path / "two")
+
+
+def test_early_stopping_keeps_the_best_weights(run, monkeypatch, tmp_path):
+    figures, fingerprints = iter([10, 30, 20, 30, 99]), []
+
+    def scripted(*_, **__):
+        return {"dialogues": 7, "turns": 9, "joint_goal_accuracy": next(figures), "slot_f1": 0}
+
+    monkeypatch.setattr("hf_dst.training.loop.score", scripted)
+    monkeypatch.setattr(
+        "hf_dst.training.loop.predict", lambda t, *_, **__: fingerprints.append(t.fingerprint) or []
+    )
+    result = run("validate_steps=1", "patience=2")
+    assert (result["stopped"], result["steps"], result["best"]["step"]) == ("early stopping", 4, 2)
+    assert len(set(fingerprints)) == 4
+    assert Tracker.from_pretrained(tmp_path / "out").fingerprint == fingerprints[1]
+
+
+def test_time_limit_leaves_a_model_and_can_be_lifted(run, tmp_path):
+    assert run("max_minutes=1e-9")["stopped"] == "time limit"
+    Tracker.from_pretrained(tmp_path / "out")
+    assert (run()["stopped"], run()["steps"]) == ("finished", 12)
+
+
+def test_frozen_encoder_runs_once_however_many_epochs(run, monkeypatch, tmp_path):
+    settings = ("model.freeze_encoder=true", "validate_steps=100", "learning_rate=1e-4")
+    run(*settings, "cache_features=false", out="live")
+    original = TrackerModel.token_states
+
+    def only_cached(self, *inputs):
+        assert not self.training or inputs[3] is not None
+        return original(self, *inputs)
+
+    monkeypatch.setattr(TrackerModel, "token_states", only_cached)
+    run(*settings)
+    assert_close_weights(tmp_path / "live", tmp_path / "out")
+
+
+def test_bf16_trains(run):
+    settings = ("epochs=1", "validate_steps=100")
+    exact = run(*settings, out="exact")
+    AcceleratorState._reset_state(True)
+    try:
+        mixed = run(*settings, "mixed_precision=bf16")
+    finally:
+        AcceleratorState._reset_state(True)
+    assert mixed["steps"] == exact["steps"] and mixed["weights_sha256"] != exact["weights_sha256"]
+
+
+def test_logs_to_tensorboard(run, tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    run("report_to=tensorboard", "log_steps=4")
+    events = EventAccumulator(str(tmp_path / "out" / "logs" / "hf-dst")).Reload()
+    assert [event.step for event in events.Scalars("train/loss")] == [4, 8, 12]
+    assert len(events.Scalars("validation/joint_goal_accuracy")) == 2
+
+
+def test_other_work_in_the_folder_is_never_overwritten(run, tmp_path):
+    run()
+    with pytest.raises(DSTError, match=r"began with epochs = 2\.0, not 3\.0"):
+        run("epochs=3")
+    (tmp_path / "out" / STATE_FILE).unlink()
+    with pytest.raises(DSTError, match="has no run to resume"):
+        run()
+
+
+def test_paper_recipe_starts(run):
+    assert run("epochs=1", "model.frozen_layers=0", recipe="sumbt/paper")["steps"] == 6
+
+
+def test_each_method_has_both_recipes():
+    for method in METHODS:
+        assert "bert-base" in load_recipe(f"{method}/paper").encoder
+        assert "all-MiniLM-L6-v2" in load_recipe(f"{method}/cpu").encoder
+    assert all(load_recipe(name).method in METHODS for name in bundled_recipes())
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("epoch=3", "did you mean 'epochs'"),
+        ("epochs=many", "'epochs': input should be a valid number"),
+        ("epochs", "has no value"),
+        ("method=sumbat", "did you mean 'sumbt'"),
+        ("model.freeze_encoder=perhaps", "'model.freeze_encoder': input should be a valid boolean"),
+        ("model.varient=original", "did you mean 'variant'"),
+        ("validation_split=dev", "has no split 'dev'"),
+        ("report_to=nowhere", "check mixed_precision and report_to"),
+    ],
+)
+def test_wrong_settings(run, override, message):
+    with pytest.raises(DSTError, match=message):
+        run(override)
+
+
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=40), st.integers(1, 5), st.integers(1, 3))
+def test_an_epoch_uses_every_example_in_buckets(sizes, batch_size, batches_a_step):
+    examples = [Example([[0]] * size, {}) for size in sizes]
+    plan = plan_epoch(examples, batch_size, batches_a_step, seed=1, epoch=0)
+    assert {len(step) for step in plan} == {batches_a_step}
+    batches = [batch for step in plan for batch in step][: -(-len(sizes) // batch_size)]
+    assert sorted(i for batch in batches for i in batch) == list(range(len(sizes)))
+    in_order = sorted([sizes[i] for i in batch] for batch in batches)
+    for shorter, longer in pairwise(in_order):
+        assert max(shorter) <= min(longer)
