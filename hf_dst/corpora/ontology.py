@@ -1,7 +1,7 @@
 """Known values: those that training labels use, and an incomplete share of them."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -23,6 +23,38 @@ def with_training_values(schema: Schema, train: Iterable[LabeledDialogue]) -> Sc
             for slot, value in label.state.items():
                 values[slot].add(training_value(value))
     return schema.with_values({slot: sorted(seen) for slot, seen in values.items()})
+
+
+def pruned(schema: Schema, train: Iterable[LabeledDialogue]) -> Schema:
+    """Drop the names and phrases that look like labellers' slips.
+
+    Those are the values that only one dialogue has, and those whose own spelling, as a supporting
+    span, mostly has another label.
+    """
+    uses: Counter[tuple[str, str]] = Counter()
+    labels: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for dialogue in train:
+        spans = [span for label in dialogue.labels for span in label.spans if span.value]
+        uses.update({(span.slot, training_value(span.value or "")) for span in spans})
+        for span in spans:
+            if span.evidence:
+                labels[span.slot, _letters(span.evidence.text)][span.value or ""] += 1
+
+    def is_slip(slot: Slot, value: str) -> bool:
+        given = labels[slot.key, _letters(value)]
+        return uses[slot.key, value] == 1 or given[value] < max(given.values(), default=0)
+
+    slots = (
+        replace(slot, values=tuple(value for value in slot.values if not is_slip(slot, value)))
+        if is_open_ended(slot) and slot.type != "time"
+        else slot
+        for slot in schema.slots
+    )
+    return replace(schema, slots=tuple(slots))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower().removeprefix("the ")))
 
 
 def is_open_ended(slot: Slot) -> bool:

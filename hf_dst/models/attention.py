@@ -15,6 +15,19 @@ def modulation(special: Tensor, modulated: Tensor, beta: float) -> Tensor:
     return torch.where(modulated[:, :, None] & special[:, None, :], float(beta), 1.0)
 
 
+def attention_weights(scores: Tensor, mask: Tensor, multipliers: Tensor | None) -> Tensor:
+    """Softmax over the last of four axes, whose real tokens `mask` [texts, tokens] marks."""
+    if multipliers is not None:  # before the mask, or a multiplier of 0 would lift it
+        scores = scores * multipliers.to(scores.dtype)
+    return scores.masked_fill(~mask[:, None, None], -torch.inf).softmax(-1)
+
+
+def check_heads(size: int, heads: int) -> int:
+    if heads < 1 or size % heads:
+        raise DSTError(f"{heads} heads do not divide {size} units; choose a number that does")
+    return heads
+
+
 def attention_loss(weights: Tensor, spans: Tensor) -> Tensor:
     """Cross-entropy between attention and an even spread over each span.
 
@@ -36,9 +49,7 @@ class SlotAttention(nn.Module):
 
     def __init__(self, size: int, heads: int) -> None:
         super().__init__()
-        if heads < 1 or size % heads:
-            raise DSTError(f"{heads} heads do not divide {size} units; choose a number that does")
-        self.heads = heads
+        self.heads = check_heads(size, heads)
         self.query = nn.Linear(size, size)
         self.key = nn.Linear(size, size)
         self.value = nn.Linear(size, size)
@@ -57,9 +68,8 @@ class SlotAttention(nn.Module):
         folded = torch.einsum("qhd,hde->qhe", asked, self.key.weight.unflatten(0, by_head))
         offset = (asked * self.key.bias.unflatten(0, by_head)).sum(-1, keepdim=True)
         scores = torch.einsum("qhe,nte->nqht", folded, states) + offset
-        if multipliers is not None:  # before the mask, or a multiplier of 0 would lift it
-            scores = scores * multipliers[:, :, None].to(scores.dtype)
-        weights = scores.masked_fill(~mask[:, None, None], -torch.inf).softmax(-1)
+        multipliers = None if multipliers is None else multipliers[:, :, None]
+        weights = attention_weights(scores, mask, multipliers)
         mixed = torch.einsum("nqht,nte->nqhe", weights, states)
         values = torch.einsum("nqhe,hde->nqhd", mixed, self.value.weight.unflatten(0, by_head))
         return self.output(values.flatten(2) + self.value.bias), weights

@@ -53,6 +53,7 @@ class SchemaModel(PreTrainedModel):
 
     config_class: ClassVar[type[SchemaModelConfig]]
     processor_class: ClassVar[type[Processor]]
+    exports_to_onnx: ClassVar[bool] = False
     _supports_sdpa = True
 
     # These travel with the weights, so that a loaded model can track and be saved again.
@@ -199,9 +200,15 @@ class SchemaModel(PreTrainedModel):
         return (model, info) if wants_info else model
 
     def save_pretrained(self, save_directory: PathLike, *args: Any, **kwargs: Any) -> None:
-        """Write weights, configuration, tokenizer and schema, each file atomically."""
+        """Write weights, configuration, tokenizer and schema, each file atomically.
+
+        Weights are stored in half precision where that loses nothing.
+        """
         if kwargs.pop("push_to_hub", False):
             raise DSTError("save_pretrained only writes a folder; call `push_to_hub` to publish")
+        weights = self.state_dict()
+        if all(w.dtype == torch.float32 and w.equal(w.half().float()) for w in weights.values()):
+            kwargs.setdefault("state_dict", {name: w.half() for name, w in weights.items()})
         with staged(save_directory, last="config.json") as scratch:
             super().save_pretrained(scratch, *args, **kwargs)
             if self.tokenizer is not None:

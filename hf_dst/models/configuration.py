@@ -66,7 +66,7 @@ class SchemaModelConfig(PretrainedConfig):
         for base in cls.__mro__:
             if issubclass(base, SchemaModelConfig):
                 hints |= get_type_hints(base.__init__)
-        fixed = ("backbone", "normalizer", "format_version", "kwargs", "return")
+        fixed = ("backbone", "normalizer", "calibration", "format_version", "kwargs", "return")
         return {name: kind for name, kind in hints.items() if name not in fixed}
 
 
@@ -76,11 +76,17 @@ class TrackerConfig(SchemaModelConfig):
         modulation_beta: At inference, multiplies the attention scores of special tokens, for slots
             of domains outside `trained_domains`, on turns about that domain. 1 changes nothing.
         normalizer: The configuration of the value normaliser stored with the tracker, if any.
+        calibration: The model's probabilities, and the confidences that they stand for.
     """
 
     def __init__(
-        self, modulation_beta: float = 1.0, normalizer: dict[str, Any] | None = None, **kwargs: Any
+        self,
+        modulation_beta: float = 1.0,
+        normalizer: dict[str, Any] | None = None,
+        calibration: list[list[float]] | None = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.modulation_beta = check_range("modulation_beta", modulation_beta)
         self.normalizer = normalizer
+        self.calibration = calibration

@@ -13,7 +13,7 @@ from hf_dst.core.errors import DSTError
 from hf_dst.models.tokens import by_length
 
 # Tokens in one call, and how many may be padding: a GPU prefers few calls, a CPU little padding.
-_CPU_GROUPS = (2048, 48)
+_CPU_GROUPS = (2048, 96)
 _GPU_GROUPS = (16384, 4096)
 
 
@@ -105,6 +105,17 @@ def _run_from(
         setattr(parent, attribute, whole)
 
 
+def encoder_inputs(
+    encoder: PreTrainedModel, input_ids: Tensor, token_type_ids: Tensor, attention_mask: Tensor
+) -> dict[str, Tensor]:
+    """The arguments that this encoder takes, for rows that are padded with any token."""
+    padded = input_ids.masked_fill(attention_mask == 0, encoder.config.pad_token_id or 0)
+    inputs = {"input_ids": padded, "attention_mask": attention_mask}
+    if getattr(encoder.config, "type_vocab_size", 0) > 1:
+        inputs["token_type_ids"] = token_type_ids
+    return inputs
+
+
 def encode(
     encoder: PreTrainedModel,
     input_ids: Tensor,  # [tokens]
@@ -124,12 +135,7 @@ def encode(
     for group in by_length(lengths, *(_CPU_GROUPS if input_ids.is_cpu else _GPU_GROUPS)):
         index = pad_sequence([positions[i] for i in group], batch_first=True, padding_value=-1)
         mask = index >= 0
-        inputs = {
-            "input_ids": input_ids[index].masked_fill(~mask, encoder.config.pad_token_id or 0),
-            "attention_mask": mask.long(),
-        }
-        if getattr(encoder.config, "type_vocab_size", 0) > 1:
-            inputs["token_type_ids"] = token_type_ids[index]
+        inputs = encoder_inputs(encoder, input_ids[index], token_type_ids[index], mask.long())
         if below is not None:
             states = _run_below(encoder, inputs, below)
         elif resume is not None:

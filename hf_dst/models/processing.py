@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from hf_dst.core.dialogue import LabeledDialogue, Turn
-from hf_dst.core.prediction import Change
+from hf_dst.core.prediction import Change, Evidence
 from hf_dst.core.schema import Schema
 from hf_dst.core.state import State
 from hf_dst.models.tokens import Arrays, TextSplitter, Tokens
@@ -26,6 +27,8 @@ class Memory:
     normalized: State = field(default_factory=dict)  # the same, as the caller sees it
     history: tuple[Turn, ...] = ()  # the last `history_turns` exchanges, oldest first
     arrays: Arrays = field(default_factory=dict)
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)  # for the state's values
+    offers: Mapping[str, Evidence] = field(default_factory=dict)  # the system's latest, by slot
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,12 @@ class Step:
 
 @dataclass(frozen=True)
 class Outcome:
+    """A step's changes, and the parts of the next `Memory` that only the processor knows."""
+
     changes: list[Change]
     arrays: Arrays = field(default_factory=dict)
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    offers: Mapping[str, Evidence] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ class Example:
 
 class Backend(Protocol):
     """Runs a model's tensor methods by name, against a schema that it encoded once."""
+
+    takes_batches: bool  # False where a result would depend on the rest of its batch
 
     def run(self, method: str, inputs: Arrays) -> Arrays: ...
 
@@ -87,6 +96,12 @@ class TrackerProcessor(Processor):
         """For each domain of the schema: is it new to the model, and is this turn about it?"""
         new = step.domains.difference(self.config["trained_domains"])
         return [domain in new for domain in self.schema.domains]
+
+    def confidence(self, chance: float) -> float:
+        """A change's confidence, from the model's own probability for it."""
+        if curve := self.config.get("calibration"):
+            chance = float(np.interp(chance, *curve))
+        return round(min(chance, 1.0), 3)
 
     def initial_arrays(self) -> Arrays:
         """What the model carries into a conversation's first turn."""

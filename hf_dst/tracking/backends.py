@@ -30,6 +30,8 @@ def load_model(name: str, device: str | None, **options: Any) -> SchemaModel:
 
 
 class TorchBackend:
+    takes_batches = True
+
     def __init__(self, model: SchemaModel, schema_inputs: Arrays) -> None:
         self.model = model.eval()
         with torch.inference_mode():

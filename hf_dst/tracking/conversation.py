@@ -9,7 +9,7 @@ import numpy as np
 from hf_dst.core.dialogue import Turn
 from hf_dst.core.errors import DSTError, first_line, suggest
 from hf_dst.core.files import check_version
-from hf_dst.core.prediction import Prediction
+from hf_dst.core.prediction import Evidence, Prediction
 from hf_dst.core.state import State, parse_state
 from hf_dst.models.processing import Memory, Step
 from hf_dst.tracking.engine import Engine
@@ -53,6 +53,8 @@ class Conversation:
             "unnormalized": dict(self._memory.state),
             "history": [asdict(turn) for turn in self._memory.history],
             "arrays": {name: array.tolist() for name, array in self._memory.arrays.items()},
+            "evidence": {slot: asdict(at) for slot, at in self._memory.evidence.items()},
+            "offers": {slot: asdict(at) for slot, at in self._memory.offers.items()},
         }
 
 
@@ -74,7 +76,11 @@ def restore(engine: Engine, saved: Mapping[str, Any]) -> Conversation:
         }
         history = tuple(Turn(**turn) for turn in saved["history"])
         states = parse_state(saved["unnormalized"]), parse_state(saved["state"])
-        memory = Memory(int(saved["turns"]), *states, history, arrays)
+        evidence, offers = (
+            {slot: Evidence(**at) for slot, at in dict(saved.get(part, {})).items()}
+            for part in ("evidence", "offers")
+        )
+        memory = Memory(int(saved["turns"]), *states, history, arrays, evidence, offers)
         return Conversation(engine, str(saved["id"]), memory)
     except (KeyError, TypeError, ValueError) as error:
         raise DSTError(f"the conversation is damaged ({first_line(error)}); {remedy}") from None

@@ -54,6 +54,8 @@ class Engine:
                 normalized=updated(before.normalized, {c.slot: c.value for c in changes}),
                 history=(*before.history, step.turn)[-kept:] if kept else (),
                 arrays=outcome.arrays,
+                evidence=outcome.evidence,
+                offers=outcome.offers,
             )
             results.append((Prediction(name, before.turns, dict(after.normalized), changes), after))
         return results

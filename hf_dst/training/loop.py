@@ -16,10 +16,12 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from hf_dst.augmentation.mix import augment
 from hf_dst.core.dialogue import LabeledDialogue
 from hf_dst.core.errors import DSTError
 from hf_dst.core.schema import Schema
 from hf_dst.models.base import SchemaModel, Tensors, TrackerModel
+from hf_dst.models.processing import Example
 from hf_dst.scoring.score import score
 from hf_dst.tracking.evaluation import predict, predict_from_oracle_spans
 from hf_dst.tracking.normalizer import Normalizer
@@ -61,8 +63,10 @@ class Loop:
         self.out, self.progress = out, progress
         self._clock = time.monotonic()
 
-        processor = model.processor()
-        self.examples = processor.training_examples(data.train)
+        self.processor = processor = model.processor()
+        self.examples: list[Example] = []
+        self._epoch = -1
+        self._draw_examples(0)
         if not self.examples:
             raise DSTError("the training split has no turns; build the dataset from a full corpus")
         with torch.no_grad():
@@ -90,7 +94,18 @@ class Loop:
             fused=self.accelerator.device.type in ("cpu", "cuda"),
         )
 
+    def _draw_examples(self, epoch: int) -> None:
+        """With augmentation, each epoch has its own rewriting of the dialogues."""
+        recipe, dialogues = self.recipe, self.data.train
+        if epoch == self._epoch or (self.examples and not recipe.augment):
+            return
+        if recipe.augment:
+            seed = f"{recipe.seed} {epoch}"
+            dialogues = [augment(one, self.data.schema, recipe.augment, seed) for one in dialogues]
+        self.examples, self._epoch = self.processor.training_examples(dialogues), epoch
+
     def plan(self, epoch: int) -> list[list[list[int]]]:
+        self._draw_examples(epoch)
         batches = self.recipe.gradient_accumulation * self.accelerator.num_processes
         return plan_epoch(self.examples, self.recipe.batch_size, batches, self.recipe.seed, epoch)
 
@@ -195,7 +210,7 @@ class Loop:
         return "time limit" if self.accelerator.check_trigger() else None
 
     def cache_features(self) -> None:
-        if self.recipe.cache_features and self.model.has_frozen_states:
+        if self.recipe.cache_features and self.model.has_frozen_states and not self.recipe.augment:
             with self.accelerator.main_process_first():
                 self.features = FeatureCache(self.model, self.examples, self.out / WORK_FOLDER)
 
@@ -213,7 +228,7 @@ class Loop:
                 epoch, position = divmod(progress.step, self.steps_an_epoch)
                 if position == 0 or not plan:
                     plan = self.plan(epoch)
-                losses.append(self.update(plan[position]))
+                losses.append(self.update(plan[position % len(plan)]))
                 bar.update()
                 if progress.step % recipe.log_steps == 0:
                     self._log(bar, sum(losses) / len(losses))

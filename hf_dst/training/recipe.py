@@ -44,6 +44,9 @@ class Recipe(BaseModel):
     validation_split: str = "validation"
     validation_dialogues: int | None = Field(None, gt=0)
 
+    prune_values: bool = False
+    augment: float = Field(0, ge=0, le=1)
+
     epochs: float = Field(1, gt=0)
     batch_size: int = Field(4, gt=0)
     gradient_accumulation: int = Field(1, gt=0)
@@ -54,6 +57,9 @@ class Recipe(BaseModel):
     max_grad_norm: float = Field(1.0, gt=0)
     mixed_precision: Literal["no", "fp16", "bf16"] | None = None
     cache_features: bool = True
+
+    calibrate: bool = False
+    half_weights: bool = False
 
     validate_steps: int | None = Field(None, gt=0)
     patience: int | None = Field(None, gt=0)

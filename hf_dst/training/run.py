@@ -16,10 +16,11 @@ from hf_dst.core.errors import DSTError, first_line
 from hf_dst.core.files import PathLike, discard_staged
 from hf_dst.core.state import domain_of
 from hf_dst.corpora.labeled import checksum, load_labeled, read_split
-from hf_dst.corpora.ontology import with_training_values
+from hf_dst.corpora.ontology import pruned, with_training_values
 from hf_dst.models.base import MODELS, SchemaModel, digest
 from hf_dst.training import provenance
 from hf_dst.training.checkpoint import load_checkpoint
+from hf_dst.training.finishing import finish
 from hf_dst.training.loop import STATE_FILE, WORK_FOLDER, Loop, TrainingData
 from hf_dst.training.recipe import (
     ADJUSTABLE,
@@ -53,7 +54,8 @@ def load_data(recipe: Recipe, folder: Path) -> TrainingData:
     assert labeled.schema is not None
     train = _sample(labeled.dialogues, recipe.train_dialogues)
     validation = _sample(read_split(folder, recipe.validation_split), recipe.validation_dialogues)
-    return TrainingData(train, validation, with_training_values(labeled.schema, train))
+    schema = with_training_values(labeled.schema, train)
+    return TrainingData(train, validation, pruned(schema, train) if recipe.prune_values else schema)
 
 
 def typed(recipe: Recipe) -> Recipe:
@@ -137,6 +139,8 @@ def _train_model(
         loop.restore(saved)
     del saved
     stopped = loop.run()
+    model = accelerator.unwrap_model(model, keep_fp32_wrapper=False)
+    finish(model, recipe, data.validation)
 
     paper = typed(load_recipe(f"{recipe.method}/paper"))
     summary = {
@@ -165,7 +169,7 @@ def _train_model(
         logger.info("Saved the best model in %s (%s)", out, stopped)
     accelerator.wait_for_everyone()
     accelerator.free_memory()
-    return Trained(accelerator.unwrap_model(model, keep_fp32_wrapper=False), summary)
+    return Trained(model, summary)
 
 
 def train(recipe: Recipe, data: PathLike, out: PathLike) -> dict[str, Any] | None:

@@ -115,7 +115,7 @@ class SavnProcessor(TrackerProcessor):
             if value and not evidence and attended >= 0:
                 evidence = window.text(*window.word(attended))[1]
             if (value or sees_all) and value != step.memory.state.get(key):
-                confidence = round(found["confidences"][column], 3)
+                confidence = self.confidence(found["confidences"][column])
                 changes.append(Change(key, value, confidence, evidence if value else None))
         return changes
 

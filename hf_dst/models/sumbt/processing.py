@@ -81,7 +81,7 @@ class SumbtProcessor(TrackerProcessor):
             for row, i in enumerate(group):
                 picks = zip(output["choices"][row], output["confidences"][row], strict=True)
                 changes = [
-                    Change(slot.key, candidates[choice], round(float(confidence), 3))
+                    Change(slot.key, candidates[choice], self.confidence(float(confidence)))
                     for slot, candidates, (choice, confidence) in zip(
                         self.schema.slots, self._candidates, picks, strict=True
                     )

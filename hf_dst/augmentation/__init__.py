@@ -1,0 +1,1 @@
+"""Rewrite labelled dialogues so that they read like what users type. Labels stay true."""

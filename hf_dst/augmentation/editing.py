@@ -1,0 +1,59 @@
+"""Change a dialogue's text and keep its supporting spans on the same words."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from hf_dst.core.dialogue import Dialogue, LabeledDialogue, Support, Turn
+from hf_dst.core.prediction import Evidence, Speaker
+
+Edit = tuple[int, int, str]  # offsets, and the text that takes their place
+Editor = Callable[[int, Speaker, str], Iterable[Edit]]
+
+
+def _apart(edits: Iterable[Edit]) -> list[Edit]:
+    """In the order of the text. Of two that overlap, the one proposed first is kept."""
+    kept: list[Edit] = []
+    for start, end, text in edits:
+        if all(end <= other[0] or other[1] <= start for other in kept):
+            kept.append((start, end, text))
+    return sorted(kept)
+
+
+def _applied(text: str, edits: list[Edit]) -> str:
+    for start, end, new in reversed(edits):
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def _moved(at: Evidence, edits: list[Edit], text: str) -> Evidence:
+    """A span grows to hold any edit that it overlaps."""
+    touched = [edit for edit in edits if edit[0] < at.end and at.start < edit[1]]
+    start = min([at.start, *(edit[0] for edit in touched)])
+    end = max([at.end, *(edit[1] for edit in touched)])
+    before = sum(len(new) - (last - first) for first, last, new in edits if last <= start)
+    inside = sum(len(new) - (last - first) for first, last, new in touched)
+    start, end = start + before, end + before + inside
+    return replace(at, start=start, end=end, text=text[start:end])
+
+
+def edited(labeled: LabeledDialogue, editor: Editor) -> LabeledDialogue:
+    """`editor` takes an utterance's turn, speaker and text, and proposes edits."""
+    changes: dict[tuple[int, Speaker], tuple[list[Edit], str]] = {}
+
+    def rewrite(turn: int, speaker: Speaker, text: str) -> str:
+        edits = _apart(editor(turn, speaker, text))
+        changes[turn, speaker] = edits, _applied(text, edits)
+        return changes[turn, speaker][1]
+
+    def follow(span: Support) -> Support:
+        if (at := span.evidence) is None:
+            return span
+        moved = _moved(at, *changes[at.turn, at.speaker])
+        return replace(span, evidence=moved) if moved.text else Support(span.slot, span.value)
+
+    turns = tuple(
+        Turn(rewrite(number, "system", turn.system), rewrite(number, "user", turn.user))
+        for number, turn in enumerate(labeled.dialogue.turns)
+    )
+    labels = (replace(label, spans=tuple(map(follow, label.spans))) for label in labeled.labels)
+    return LabeledDialogue(Dialogue(labeled.id, turns), tuple(labels))

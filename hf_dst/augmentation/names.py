@@ -1,0 +1,69 @@
+"""Give a dialogue's venues other names, in its text and in its labels."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from hf_dst.augmentation.editing import Edit, edited
+from hf_dst.core.dialogue import LabeledDialogue
+from hf_dst.core.prediction import Speaker
+from hf_dst.core.schema import Schema, Slot
+from hf_dst.core.state import DONTCARE, alternatives
+
+_SHORTEST_NAME = 4
+
+
+def _bare(name: str) -> str:
+    return name.lower().removeprefix("the ")
+
+
+def _pattern(name: str) -> re.Pattern[str]:
+    """A name however its words are split, as in `king s`, `king's` and `king -s`."""
+    letters = map(re.escape, filter(str.isalnum, name))
+    return re.compile(r"(?<!\w)" + "[ '-]{0,2}".join(letters) + r"(?!\w)", re.IGNORECASE)
+
+
+def renamed(
+    labeled: LabeledDialogue, schema: Schema, rename: Callable[[Slot], str | None]
+) -> LabeledDialogue:
+    """`rename` gives a new name for a value of a `name` or `location` slot, or None to keep it.
+
+    A value is renamed only if some text supports it. Its shortened and misspelt mentions become
+    the whole new name where they are supporting spans, and otherwise stay.
+    """
+    slots = {slot.key: slot for slot in schema.slots if slot.type in ("name", "location")}
+    spans = [s for label in labeled.labels for s in label.spans if s.slot in slots]
+    names: dict[str, str] = {}
+    asked = {DONTCARE}
+    for span in sorted(spans, key=lambda span: slots[span.slot].type != "name"):
+        old = _bare(span.value or "")
+        if span.evidence and old not in asked and "|" not in old and len(old) >= _SHORTEST_NAME:
+            asked.add(old)
+            if (new := rename(slots[span.slot])) and new not in names.values():
+                names[old] = new
+    if not names:
+        return labeled
+    patterns = [(_pattern(old), names[old]) for old in sorted(names, key=len, reverse=True)]
+
+    def edits(turn: int, speaker: Speaker, text: str) -> Iterator[Edit]:
+        for pattern, new in patterns:
+            yield from ((*match.span(), new) for match in pattern.finditer(text))
+        for span in spans:
+            at, name = span.evidence, names.get(_bare(span.value or ""))
+            if at and name and (at.turn, at.speaker) == (turn, speaker):
+                yield at.start, at.end, name
+
+    def value(slot: str, label: str) -> str:
+        options = (names.get(_bare(option), option).lower() for option in alternatives(label))
+        return "|".join(options) if slot in slots else label
+
+    result = edited(labeled, edits)
+    labels = (
+        replace(
+            label,
+            state={slot: value(slot, old) for slot, old in label.state.items()},
+            spans=tuple(replace(s, value=s.value and value(s.slot, s.value)) for s in label.spans),
+        )
+        for label in result.labels
+    )
+    return replace(result, labels=tuple(labels))

@@ -1,0 +1,113 @@
+"""The wording of asides."""
+
+# By a slot's words: what people call it, and how they give it a value. Others go by those words.
+SLOTS = {
+    "area": (("area", "location", "part of town"), ("the {}", "somewhere in the {}")),
+    "price range": (("price range", "price", "budget"), ("something {}", "a {} one")),
+    "food": (("food", "cuisine", "type of food"), ("{} food", "a {} place")),
+    "name": (("DOMAIN name", "name"), ()),
+    "type": (("type", "type of DOMAIN"), ("a {}",)),
+    "stars": (("stars", "star rating", "rating"), ("{} stars", "a {} star place")),
+    "internet": (("wifi", "internet", "free wifi"), ()),
+    "parking": (("parking", "free parking"), ()),
+    "day": (("day", "travel day"), ("{}",)),
+    "book day": (("day", "booking day"), ("{}",)),
+    "book time": (("time", "booking time"), ("{}",)),
+    "book people": (("number of people", "party size", "head count"), ("{} people",)),
+    "book stay": (("number of nights", "length of stay"), ("{} nights", "{} days")),
+    "departure": (("departure", "starting point", "pick up"), ("from {}", "leaving from {}")),
+    "destination": (("destination", "drop off"), ("to {}", "going to {}")),
+    "leave at": (("departure time", "leaving time"), ("leaving at {}", "leaving after {}")),
+    "arrive by": (("arrival time",), ("arriving by {}", "getting there by {}")),
+}
+CORRECTIONS = (
+    "actually , make it {} .",
+    "actually , make that {} .",
+    "sorry , i meant {} .",
+    "no , {} .",
+    "no wait , {} , please .",
+    "can we do {} instead ?",
+    "hmm , let s go with {} instead .",
+    "on second thought , {} would be better .",
+    "scratch that , {} .",
+    "change of plans : {} .",
+    "oops , that should be {} .",
+    "could you switch it to {} ?",
+    "my mistake , it is {} after all .",
+    "i changed my mind , i would prefer {} .",
+    "how about {} ?",
+)
+NAMED_CORRECTIONS = (
+    "please change the {name} to {value} .",
+    "actually , the {name} should be {value} .",
+    "can you set the {name} to {value} ?",
+    "sorry , the {name} is {value} .",
+    "for the {name} , put {value} .",
+    "i would like {value} for the {name} instead .",
+)
+WANTED = (
+    "actually , i do need {} .",
+    "on second thought , it should have {} .",
+    "add {} , please .",
+)
+UNWANTED = ("actually , i want a place without {} .", "sorry , i meant no {} .")
+INDIFFERENCE = (
+    "actually , the {} does not matter .",
+    "on second thought , i do not care about the {} .",
+    "i am flexible on the {} .",
+    "you know what , any {} is fine .",
+)
+WITHDRAWALS = (
+    "forget the {} .",
+    "actually , forget about the {} .",
+    "never mind the {} .",
+    "please remove the {} .",
+    "drop the {} requirement .",
+    "scratch the {} for now .",
+    "ignore what i said about the {} .",
+    "can you clear the {} ? i am not sure yet .",
+    "leave out the {} , please .",
+)
+CANCELLATIONS = (
+    "forget the {} .",
+    "actually , forget about the {} altogether .",
+    "please cancel the {} .",
+    "never mind the {} , my plans changed .",
+    "scrap the {} , i do not need it anymore .",
+    "i no longer want the {} .",
+    "drop the whole {} thing .",
+)
+SMALL_TALK = (
+    "how are you today ?",
+    "lovely weather we are having .",
+    "sorry , 1 moment , someone is at the door .",
+    "hold on , let me ask my wife .",
+    "give me 2 minutes to think .",
+    "are you a real person ?",
+    "haha , that is funny .",
+    "it has been a long week .",
+    "i can not wait for this trip !",
+    "my 3 kids are so noisy today , sorry .",
+    "it rained all day last monday , you know .",
+    "i grew up in the south of france .",
+    "my brother is learning italian .",
+    "everything is so expensive these days .",
+    "i have been awake since 05:00 .",
+    "did you watch the game on sunday ?",
+    "sorry , could you repeat that ?",
+    "hmm , let me think .",
+    "you have been very helpful so far .",
+    "what is your name ?",
+    "my dog just turned 4 .",
+    "good morning to you too !",
+)
+REPLIES = (
+    "okay .",
+    "sure , anything else ?",
+    "got it .",
+    "done . what else can i do for you ?",
+    "no problem , i have updated that .",
+    "all right , let me check .",
+    "noted . shall i go ahead ?",
+    "",
+)

@@ -1,0 +1,1 @@
+"""Our own tracker: it encodes each exchange once and carries a fixed memory for each slot."""

@@ -1,0 +1,39 @@
+"""The settings of the streaming tracker."""
+
+from typing import Any
+
+from hf_dst.models.configuration import TrackerConfig, check_range
+
+
+class StreamingConfig(TrackerConfig):
+    """
+    Args:
+        head_size: Units in a slot's vector, and in its memory.
+        heads: Attention heads.
+        head_dropout: Dropout above the encoder.
+        schema_dropout: How often training hides a slot's description, type or known values.
+        own_state_rate: The share of training dialogues in which the model sees its own earlier
+            states, mistakes included, in place of the gold ones.
+        match_threshold: From 0 to 1, how alike a span and a known value must be spelt for the
+            value to replace it.
+    """
+
+    model_type = "streaming"
+
+    def __init__(
+        self,
+        head_size: int = 192,
+        heads: int = 4,
+        head_dropout: float = 0.1,
+        schema_dropout: float = 0.1,
+        own_state_rate: float = 0.5,
+        match_threshold: float = 0.85,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.head_size = check_range("head_size", head_size, 1)
+        self.heads = heads
+        self.head_dropout = check_range("head_dropout", head_dropout, 0, 1)
+        self.schema_dropout = check_range("schema_dropout", schema_dropout, 0, 1)
+        self.own_state_rate = check_range("own_state_rate", own_state_rate, 0, 1)
+        self.match_threshold = check_range("match_threshold", match_threshold, 0, 1)

@@ -1,0 +1,154 @@
+"""The streaming tracker: one encoder pass over the new exchange, then an operation a slot."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hf_dst.models.attention import modulation
+from hf_dst.models.base import Tensors, TrackerModel, register
+from hf_dst.models.encoder import encoder_inputs, unpack
+from hf_dst.models.streaming import codes, objective
+from hf_dst.models.streaming.configuration import StreamingConfig
+from hf_dst.models.streaming.layers import HIDDEN, Decider, Reader, Reading, choose
+from hf_dst.models.streaming.processing import StreamingProcessor
+from hf_dst.models.tokens import SPECIAL
+
+_ALWAYS_GIVEN = 2  # of a slot's parts: its domain and its name
+
+
+@register
+class StreamingModel(TrackerModel):
+    config_class = StreamingConfig
+    processor_class = StreamingProcessor
+    exports_to_onnx = True
+
+    def __init__(self, config: StreamingConfig) -> None:
+        super().__init__(config)
+        hidden, size = self.encoder.config.hidden_size, config.head_size
+        self.describe = nn.Linear(len(codes.SLOT_PARTS) * hidden, size)
+        self.choice = nn.Linear(hidden, size)
+        self.reader, self.decider = Reader(config, hidden), Decider(config)
+        self.post_init()
+        # On texts this short it is as fast, and on some CPUs it trains twice as fast.
+        self.encoder.set_attn_implementation("eager")
+
+    @torch.no_grad()
+    def _start_from(self, weights: Tensors) -> None:
+        super()._start_from(weights)
+        for module in self.decider.children():
+            if isinstance(module, nn.Embedding):
+                module.weight.normal_(0, 0.2)
+        self.reader.matches.weight[1:] += 0.5  # begin by looking at what fits the slot
+        self.reader.point.weight.mul_(0.3)
+        self.decider.outputs.weight.mul_(0.3)
+        self.decider.outputs.bias[codes.KEEP] = 4.0
+
+    def _embed(self, ids: Tensor) -> Tensor:
+        """[..., tokens] as the direction of their mean word embedding; zero for no tokens."""
+        words = self.encoder.get_input_embeddings()(ids.clamp(min=0)) * (ids >= 0)[..., None]
+        return F.normalize(words.sum(-2), dim=-1) * words.shape[-1] ** 0.5
+
+    def _describe(self, part_ids: Tensor, choice_ids: Tensor, relations: Tensor) -> Tensors:
+        parts = self._embed(part_ids)
+        if self.training:
+            is_kept = torch.rand(parts.shape[:2], device=parts.device) >= self.config.schema_dropout
+            is_kept[:, :_ALWAYS_GIVEN] = True
+            parts = parts * is_kept[..., None]
+        choices = self.choice(self._embed(choice_ids)).float() * self.config.head_size**-0.5
+        return self.decider.relate(relations) | {
+            "queries": self.describe(parts.flatten(1)).float(),
+            "choices": choices.transpose(1, 2).contiguous(),
+            "choice_biases": (choice_ids[..., 0] < 0) * HIDDEN,
+        }
+
+    def encode_schema(self, part_ids: Tensor, choice_ids: Tensor, relations: Tensor) -> Tensors:
+        """The inputs are kept for training, which describes the slots afresh at every step."""
+        inputs = {"part_ids": part_ids, "choice_ids": choice_ids, "relations": relations}
+        return inputs | self._describe(**inputs)
+
+    def step(
+        self,
+        schema: Tensors,
+        input_ids: Tensor,  # [pieces, longest], as are the next two
+        token_type_ids: Tensor,
+        attention_mask: Tensor,
+        places: Tensor,  # [turns, tokens]: where in the pieces each token is
+        segments: Tensor,  # [turns, tokens]
+        matches: Tensor,  # [turns, tokens, slots]
+        modulated: Tensor,  # [turns, slots]
+        held: Tensor,  # [turns, slots]
+        ages: Tensor,  # [turns, 2, slots]
+        memory: Tensor,  # [turns, slots, size]
+    ) -> Tensors:
+        inputs = encoder_inputs(self.encoder, input_ids, token_type_ids, attention_mask)
+        states = F.embedding(places, self.encoder(**inputs).last_hidden_state.flatten(0, 1))
+        multipliers = None
+        if (beta := self.config.modulation_beta) != 1:
+            multipliers = modulation(segments == SPECIAL, modulated, beta)[:, None]
+        tokens, biases = self.reader.tokens(states, segments), self.reader.biases(matches)
+        reading = Reading(tokens, segments != codes.PADDING, biases, multipliers)
+        memory = memory.to(states.dtype)
+        slots, written, share = self.reader.skim(schema["queries"].to(states.dtype), reading)
+        slots, pointers = self.reader.read(slots, memory, reading)
+        decision = self.decider(schema, slots, held, ages)
+        chances = decision.operations.exp()
+        return {
+            "operations": choose(chances),
+            "chances": chances,
+            "pointers": pointers.exp(),
+            "picks": decision.picks.exp(),
+            "copies": decision.copies.exp(),
+            "next_memory": memory + share * (written - memory),
+        }
+
+    def forward(
+        self,
+        schema: Tensors,
+        input_ids: Tensor,
+        token_type_ids: Tensor,
+        piece_lengths: Tensor,
+        text_lengths: Tensor,
+        turns: Tensor,  # [dialogues]
+        segments: Tensor,  # [tokens]
+        matches: Tensor,  # [tokens, slots]
+        token_values: Tensor,  # [tokens]: the value that a span from this token gives
+        frozen_states: Tensor | None = None,
+        **targets: Any,  # those of `objective.Labels`
+    ) -> dict[str, Any]:
+        schema = self._describe(schema["part_ids"], schema["choice_ids"], schema["relations"])
+        labels = objective.Labels(*(targets[name].long() for name in objective.Labels._fields))
+        labels = labels._replace(is_spoken=targets["is_spoken"])
+        states = self.token_states(input_ids, token_type_ids, piece_lengths, frozen_states)
+        tokens, mask = unpack(self.reader.tokens(states, segments), text_lengths)
+        matches = unpack(matches, text_lengths)[0]
+        is_own = torch.zeros_like(turns, dtype=torch.bool)
+        if self.training:
+            draws = torch.rand(2, len(turns), device=turns.device)
+            is_own = draws[0] < self.config.own_state_rate
+            is_shown = (draws[1] >= self.config.schema_dropout).repeat_interleave(turns)
+            matches = matches * is_shown[:, None, None]
+
+        reading = Reading(tokens, mask, self.reader.biases(matches))
+        slots, written, share = self.reader.skim(schema["queries"], reading)
+        slots, pointers = self.reader.read(slots, _memories(written, share, turns), reading)
+        spoken = unpack(token_values.long(), text_lengths)[0].gather(
+            1, pointers[:, :, 0].argmax(-1)
+        )
+        past = objective.replay(
+            lambda rows, held, ages: self.decider(schema, slots[rows], held, ages),
+            *(labels, spoken, turns, is_own),
+        )
+        torch.clear_autocast_cache()  # or the decider's weights would stay cast with no gradient
+        decision = self.decider(schema, slots, past.values[:, 0].clamp(max=codes.FILLED), past.ages)
+        return {"loss": objective.loss(decision, pointers, labels, past)}
+
+
+def _memories(written: Tensor, share: Tensor, turns: Tensor) -> Tensor:  # [turns, slots, size]
+    """The memory that each turn begins with, as `step` would leave it."""
+    (written, mask), (share, _) = unpack(written.float(), turns), unpack(share.float(), turns)
+    memories = [torch.zeros_like(written[:, 0])]
+    for new, part in zip(written.unbind(1)[:-1], share.unbind(1)[:-1], strict=True):
+        memories.append(memories[-1].lerp(new, part))
+    return torch.stack(memories, 1)[mask]

@@ -1,0 +1,165 @@
+"""The streaming model's inputs and outputs: one exchange in, an operation a slot out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from hf_dst.core.dialogue import LabeledDialogue, Turn
+from hf_dst.core.prediction import Change, Evidence
+from hf_dst.core.schema import Schema, Slot, as_words
+from hf_dst.core.state import DONTCARE
+from hf_dst.models.processing import Backend, Example, Memory, Outcome, Step, TrackerProcessor
+from hf_dst.models.streaming import codes
+from hf_dst.models.streaming.codes import CLEAR, COPY, INDIFFERENT, KEEP, NEVER, OLD, PICK, SPAN
+from hf_dst.models.streaming.exchange import Exchange, pad
+from hf_dst.models.streaming.lexicon import Lexicon
+from hf_dst.models.streaming.targets import Targets, choices
+from hf_dst.models.tokens import Array, Arrays, by_length
+
+_PART_TOKENS = 64  # of a description or a value that stand for it
+_SAMPLED_VALUES = 16
+_GROUP_TOKENS, _GROUP_PADDING = 4096, 96
+_OLDER = np.array([*range(1, OLD + 1), OLD, NEVER])
+_SURE_SPAN = 0.5
+
+Result = tuple[str | None, Evidence | None, float]
+
+
+def _parts(slot: Slot) -> list[str]:
+    """The texts of `codes.SLOT_PARTS`."""
+    sample = slot.values[:: -(-len(slot.values) // _SAMPLED_VALUES) or 1]
+    kind = "" if slot.type == "text" else slot.type
+    return [as_words(slot.domain), slot.words, slot.description, kind, " ".join(sample)]
+
+
+class StreamingProcessor(TrackerProcessor):
+    def __init__(self, config: Mapping[str, Any], tokenizer: Tokenizer, schema: Schema) -> None:
+        super().__init__(config, tokenizer, schema)
+        self.lexicon = Lexicon(schema, config["match_threshold"])
+        self._keys = schema.keys
+        self._columns = {key: column for column, key in enumerate(self._keys)}
+        self._targets = Targets(schema, self.lexicon)
+
+    def _bags(self, rows: Sequence[Sequence[str]]) -> Array:  # [rows, texts, tokens]
+        """Token ids, padded with -1."""
+        tokenized = [[self.split(text.lower()) for text in row] for row in rows]
+        ids = [[t.ids[t.segments >= 0][:_PART_TOKENS] for t in row] for row in tokenized]
+        longest = max((len(bag) for row in ids for bag in row), default=0)
+        bags = np.full((len(rows), max(1, *map(len, rows)), max(1, longest)), -1, np.int64)
+        for row, texts in enumerate(ids):
+            for column, bag in enumerate(texts):
+                bags[row, column, : len(bag)] = bag
+        return bags
+
+    def schema_inputs(self) -> Arrays:
+        slots = self.schema.slots
+        domains = np.array([slot.domain for slot in slots])
+        kinds = np.array(["name" if slot.type == "location" else slot.type for slot in slots])
+        part_ids = self._bags(list(map(_parts, slots)))
+        return {
+            "part_ids": part_ids,
+            "choice_ids": self._bags(list(map(choices, slots))),
+            "relations": np.int64(codes.SAME_DOMAIN) * (domains[:, None] == domains)
+            + np.int64(codes.SAME_KIND) * (kinds[:, None] == kinds),
+        }
+
+    def initial_arrays(self) -> Arrays:
+        return {
+            "slots": np.zeros((len(self._keys), self.config["head_size"]), np.float32),
+            "ages": np.full((2, len(self._keys)), NEVER),  # of the value, and of the offer
+        }
+
+    def exchange(self, turn: Turn) -> Exchange:
+        return Exchange(turn, self.split, self.lexicon, len(self._keys))
+
+    def examples(self, labeled: LabeledDialogue) -> list[Example]:
+        """One a dialogue."""
+        exchanges = list(map(self.exchange, labeled.dialogue.turns))
+        if not exchanges:
+            return []
+        return [Example([e.tokens for e in exchanges], self._targets(labeled, exchanges))]
+
+    def _inputs(self, steps: Sequence[Step], exchanges: Sequence[Exchange]) -> Arrays:
+        held = np.zeros((len(steps), len(self._keys)), np.int64)
+        modulated = np.zeros(held.shape, bool)
+        for row, step in enumerate(steps):
+            for key, value in step.memory.state.items():
+                held[row, self._columns[key]] = codes.ANY if value == DONTCARE else codes.FILLED
+            if step.domains:
+                new = dict(zip(self.schema.domains, self.modulated_domains(step), strict=True))
+                modulated[row] = [new[slot.domain] for slot in self.schema.slots]
+        return pad(exchanges) | {
+            "modulated": modulated,
+            "held": held,
+            "ages": np.array([step.memory.arrays["ages"] for step in steps], np.int64),
+            "memory": np.array([step.memory.arrays["slots"] for step in steps]),
+        }
+
+    def step(self, backend: Backend, steps: Sequence[Step]) -> list[Outcome]:
+        exchanges = [self.exchange(step.turn) for step in steps]
+        budget = _GROUP_TOKENS if backend.takes_batches else 0
+        outcomes = {}
+        for group in by_length([len(e.tokens) for e in exchanges], budget, _GROUP_PADDING):
+            inputs = self._inputs([steps[i] for i in group], [exchanges[i] for i in group])
+            output = backend.run("step", inputs)
+            for row, i in enumerate(group):
+                found = {name: array[row] for name, array in output.items()}
+                outcomes[i] = self._outcome(steps[i].memory, exchanges[i], found)
+        return [outcomes[i] for i in range(len(steps))]
+
+    def _copied(self, memory: Memory, column: int, chances: Array) -> Result:
+        """The likeliest of the values that slots hold or were offered, over all of its sources."""
+        totals: dict[str, tuple[Evidence | None, float]] = {}
+        for source in np.argsort(-chances)[:4].tolist():
+            is_offer, key = source >= len(self._keys), self._keys[source % len(self._keys)]
+            evidence = (memory.offers if is_offer else memory.evidence).get(key)
+            text = memory.state.get(key)
+            if is_offer:
+                text = evidence and self.lexicon.resolve(self._columns[key], evidence.text)
+            if text and text != DONTCARE and (value := self.lexicon.resolve(column, text)):
+                evidence, total = totals.get(value, (evidence, 0.0))
+                totals[value] = evidence, total + float(chances[source])
+        best = max(totals, key=lambda value: totals[value][1], default=None)
+        return (best, *totals[best]) if best else (None, None, 0.0)
+
+    def _result(self, memory: Memory, exchange: Exchange, found: Arrays, column: int) -> Result:
+        """A slot's next value, its evidence and its chance. Ways to one value add up."""
+        chances = found["chances"][column].tolist()
+        span, sureness = exchange.best_span(memory.turns, *found["pointers"][column, :2])
+        words = span if sureness > _SURE_SPAN else exchange.utterance(memory.turns)
+        if (operation := found["operations"][column]) in (CLEAR, INDIFFERENT):
+            return (DONTCARE if operation == INDIFFERENT else None), words, chances[operation]
+        slot = self.schema.slots[column]
+        spoken = self.lexicon.resolve(column, span.text) if span else None
+        ways: list[Result] = []
+        if spoken and slot.type != "boolean":
+            ways.append((spoken, span, chances[SPAN] * sureness))
+        if listed := choices(slot):
+            pick = int(found["picks"][column, : len(listed)].argmax())
+            chance = chances[PICK] + (0 if ways else chances[SPAN])
+            ways.append((listed[pick], words, chance * float(found["picks"][column, pick])))
+        if chances[COPY] > 0.01:
+            value, evidence, chance = self._copied(memory, column, found["copies"][column])
+            ways += [(value, evidence, chances[COPY] * chance)] if value else []
+        ways.sort(key=lambda way: -way[2])
+        totals = [(v, at, sum(way[2] for way in ways if way[0] == v)) for v, at, _ in ways]
+        return max(totals, key=lambda way: way[2], default=(memory.state.get(slot.key), None, 0))
+
+    def _outcome(self, memory: Memory, exchange: Exchange, found: Arrays) -> Outcome:
+        ages = _OLDER[memory.arrays["ages"]]
+        changes, evidence, offers = [], dict(memory.evidence), dict(memory.offers)
+        for column in (found["operations"] != KEEP).nonzero()[0].tolist():
+            key = self._keys[column]
+            value, at, chance = self._result(memory, exchange, found, column)
+            if (value or "").lower() != memory.state.get(key, "").lower():
+                changes.append(Change(key, value, self.confidence(chance), at))
+                ages[0, column] = 0
+                evidence.pop(key, None)
+                evidence.update({key: at} if value and at else {})
+        for column in (found["pointers"][:, 2, 0] < 0.5).nonzero()[0].tolist():
+            offer, _ = exchange.best_span(memory.turns, *found["pointers"][column, 2:])
+            if offer and offer.speaker == "system":
+                offers[self._keys[column]], ages[1, column] = offer, 0
+        return Outcome(changes, {"slots": found["next_memory"], "ages": ages}, evidence, offers)

@@ -1,0 +1,140 @@
+"""What the streaming model should do at each turn of a labelled dialogue. No torch."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from hf_dst.core.dialogue import LabeledDialogue, Support
+from hf_dst.core.schema import Schema, Slot
+from hf_dst.core.state import DONTCARE
+from hf_dst.corpora.ontology import training_value
+from hf_dst.models.processing import IGNORED
+from hf_dst.models.streaming.codes import ANY, EMPTY, FILLED, MAX_CHOICES, STRAY
+from hf_dst.models.streaming.exchange import SYSTEM, USER, Exchange
+from hf_dst.models.streaming.lexicon import Lexicon
+from hf_dst.models.tokens import SPEAKERS, Array, Arrays
+
+Span = tuple[int, int]
+
+
+def choices(slot: Slot) -> tuple[str, ...]:
+    """The values that a slot can pick without a span."""
+    return slot.values if len(slot.values) <= MAX_CHOICES else ()
+
+
+def _find(exchange: Exchange, segment: int, lowered: str, value: str) -> Span | None:
+    start = lowered.rfind(value)
+    end = start + len(value)
+    if start < 0 or lowered[start - 1 : start].isalnum() or lowered[end : end + 1].isalnum():
+        return None
+    return exchange.locate(segment, start, end)
+
+
+class Targets:
+    def __init__(self, schema: Schema, lexicon: Lexicon) -> None:
+        self._slots, self._lexicon = schema.slots, lexicon
+        self._columns = {key: column for column, key in enumerate(schema.keys)}
+        self._choices = [{v.lower(): i for i, v in enumerate(choices(s))} for s in self._slots]
+
+    def _offers(
+        self, exchange: Exchange, domains: set[str], names: Sequence[tuple[int, str]]
+    ) -> dict[int, tuple[str, Span]]:
+        """Automatically derived: the one value of a slot that the system's words mention.
+
+        Only names count outside the domains in hand. Times, numbers and values that fit two slots
+        of a domain do not say which slot they are for.
+        """
+        text = exchange.texts[SYSTEM]
+        found: dict[int, dict[str, Span]] = defaultdict(dict)
+        lowered = text.lower()
+        for column, name in names:
+            if span := _find(exchange, SYSTEM, lowered, name):
+                found[column][name] = span
+        reach = 0
+        for start, end, columns in sorted(exchange.mentions[SYSTEM], key=lambda m: (m[0], -m[1])):
+            if end <= reach:  # part of a longer mention
+                continue
+            reach = end
+            fitting = Counter(self._slots[column].domain for column in columns)
+            for column in columns.tolist():
+                slot = self._slots[column]
+                if slot.type in ("time", "number", "boolean") or fitting[slot.domain] > 1:
+                    continue
+                value = self._lexicon.known(column, text[start:end])
+                span = exchange.locate(SYSTEM, start, end)
+                if value and span and (slot.type == "name" or slot.domain in domains):
+                    found[column].setdefault(value.lower(), span)
+        return {column: seen.popitem() for column, seen in found.items() if len(seen) == 1}
+
+    def _is_spoken(self, column: int, update: Support, value: str) -> bool:
+        """Does taking the span give the value, or at least come nearer than picking can?"""
+        assert update.evidence is not None
+        if value == DONTCARE or self._slots[column].type == "boolean":
+            return False
+        resolved = self._lexicon.resolve(column, update.evidence.text) or ""
+        return resolved.lower() == value or value not in self._choices[column]
+
+    def __call__(self, labeled: LabeledDialogue, exchanges: Sequence[Exchange]) -> Arrays:
+        """The targets that `StreamingModel.forward` describes."""
+        states = [
+            {
+                self._columns[key]: training_value(value).lower()
+                for key, value in label.state.items()
+                if key in self._columns
+            }
+            for label in labeled.labels
+        ]
+        pairs = dict.fromkeys(pair for state in states for pair in state.items())
+        values = dict.fromkeys(value for _, value in pairs if value != DONTCARE)
+        numbers = {DONTCARE: ANY} | {value: FILLED + i for i, value in enumerate(values)}
+        names = [p for p in pairs if self._slots[p[0]].type == "name" and p[1] != DONTCARE]
+
+        shape = (len(states), len(self._slots))
+        gold, offers = np.full(shape, EMPTY, np.int32), np.full(shape, EMPTY, np.int32)
+        picks, is_spoken = np.full(shape, IGNORED, np.int16), np.zeros(shape, bool)
+        spans = np.full((*shape, 2), IGNORED, np.int32)
+        offer_spans = np.zeros_like(spans)
+        token_values = []
+        for turn, (exchange, state) in enumerate(zip(exchanges, states, strict=True)):
+            said, meanings = _said(exchange, numbers)
+            for column, value in state.items():
+                gold[turn, column] = numbers[value]
+                picks[turn, column] = self._choices[column].get(value, IGNORED)
+                if value in said and self._slots[column].type not in ("number", "boolean"):
+                    spans[turn, column], is_spoken[turn, column] = said[value], True
+            for update in labeled.labels[turn].spans:
+                at = update.evidence
+                if update.slot not in self._columns or at is None or at.turn != turn:
+                    continue
+                column = self._columns[update.slot]
+                if span := exchange.locate(SPEAKERS.index(at.speaker), at.start, at.end):
+                    spans[turn, column] = span
+                    is_spoken[turn, column] = column in state and self._is_spoken(
+                        column, update, state[column]
+                    )
+                    if is_spoken[turn, column]:
+                        meanings[span[0]] = gold[turn, column]
+            domains = set(labeled.labels[max(0, turn - 1)].domains)
+            for column, (value, span) in self._offers(exchange, domains, names).items():
+                offers[turn, column], offer_spans[turn, column] = numbers.get(value, STRAY), span
+            token_values.append(meanings)
+        return {
+            **{"gold": gold, "spans": spans, "is_spoken": is_spoken, "picks": picks},
+            **{"offers": offers, "offer_spans": offer_spans, "turns": np.array([len(states)])},
+            "token_values": np.concatenate(token_values),
+            "segments": np.concatenate([exchange.tokens.segments for exchange in exchanges]),
+            "matches": np.concatenate([exchange.matches for exchange in exchanges]),
+        }
+
+
+def _said(exchange: Exchange, numbers: Mapping[str, int]) -> tuple[dict[str, Span], Array]:
+    """Where the dialogue's values occur, the user's words first, and which each token begins."""
+    said = {}
+    meanings = np.full(len(exchange.tokens), STRAY, np.int32)
+    for segment in (SYSTEM, USER):
+        lowered = exchange.texts[segment].lower()
+        for value, number in numbers.items():
+            if value != DONTCARE and (span := _find(exchange, segment, lowered, value)):
+                said[value], meanings[span[0]] = span, number
+    return said, meanings
