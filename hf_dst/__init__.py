@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from hf_dst.core.errors import DSTError
     from hf_dst.models.savn.configuration import SavnConfig
     from hf_dst.models.savn.modeling import SavnModel
+    from hf_dst.models.streaming.configuration import StreamingConfig
+    from hf_dst.models.streaming.modeling import StreamingModel
     from hf_dst.models.sumbt.configuration import SumbtConfig
     from hf_dst.models.sumbt.modeling import SumbtModel
     from hf_dst.scoring.score import METRIC_PATH, score
@@ -26,6 +28,8 @@ __all__ = [
     "Normalizer",
     "SavnConfig",
     "SavnModel",
+    "StreamingConfig",
+    "StreamingModel",
     "SumbtConfig",
     "SumbtModel",
     "Tracker",
@@ -38,6 +42,8 @@ _HOMES = {
     "Normalizer": "tracking.normalizer",
     "SavnConfig": "models.savn.configuration",
     "SavnModel": "models.savn.modeling",
+    "StreamingConfig": "models.streaming.configuration",
+    "StreamingModel": "models.streaming.modeling",
     "SumbtConfig": "models.sumbt.configuration",
     "SumbtModel": "models.sumbt.modeling",
     "Tracker": "tracking.tracker",

@@ -8,7 +8,10 @@ from hf_dst import __version__
 
 
 def _model_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", help="a trained model's folder or Hub id")
+    parser.add_argument("--model", help="a folder or Hub id (default: the bundled model)")
+    parser.add_argument(
+        "--backend", default="torch", help="torch (default), or onnx or onnx-int8 for an export"
+    )
     parser.add_argument("--device", help="a torch device (default: cuda if there is one, else cpu)")
     parser.add_argument(
         "--normalizer", help="a value normaliser's folder, or none (default: the model's own)"
@@ -20,10 +23,9 @@ def _schema_flag(parser: ArgumentParser, help: str) -> None:
     parser.add_argument("--schema", metavar="FILE", help=help)
 
 
-def _batch_flag(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--batch-size", type=int, default=64, help="dialogues tracked together (default: 64)"
-    )
+def _batch_flag(parser: ArgumentParser, default: int | None = 64, note: str = "") -> None:
+    help = f"dialogues tracked together (default: 64{note})"
+    parser.add_argument("--batch-size", type=int, default=default, help=help)
 
 
 def _dataset_flag(parser: ArgumentParser) -> None:
@@ -52,7 +54,7 @@ def _parser() -> ArgumentParser:
     track = command("track", "states for a file of dialogues")
     track.add_argument("file", help="dialogues as JSON Lines; - is standard input")
     _model_flags(track)
-    _batch_flag(track)
+    _batch_flag(track, None, ", or 1 from a pipe")
     track.add_argument("--json", action="store_true", help="JSON Lines on a terminal too")
     track.add_argument(
         "--out", type=Path, help="write JSON Lines to this file, whole or not at all"
@@ -66,6 +68,9 @@ def _parser() -> ArgumentParser:
     multiwoz.add_argument("--source", help="an archive, folder or URL (default: download 2.1)")
     multiwoz.add_argument(
         "--as-typed", metavar="SOURCE", help="add validation and test with the text of this source"
+    )
+    multiwoz.add_argument(
+        "--unseen-names", action="store_true", help="add validation and test with new venue names"
     )
     multiwoz.add_argument("--out", default="multiwoz_sp", help="the folder (default: multiwoz_sp)")
 
@@ -87,6 +92,10 @@ def _parser() -> ArgumentParser:
     )
     _scoring_flags(score)
     _schema_flag(score, "YAML or JSON schema of the slots to score (default: the dataset's)")
+
+    export = command("export", "write a streaming model as ONNX, in fp32 and int8")
+    export.add_argument("--model", help="a folder or Hub id (default: the bundled model)")
+    export.add_argument("--out", type=Path, required=True, help="the folder to write")
 
     study = command("experiment", "train and score the runs of a study, and draw its tables")
     study.add_argument("file", help="an experiment file, or a bundled one such as savn")

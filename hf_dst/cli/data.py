@@ -12,4 +12,5 @@ from hf_dst.corpora.dataset_card import split_table
 def run(arguments: Namespace) -> None:
     if not sys.stderr.isatty():
         datasets.disable_progress_bars()
-    print(split_table(build_multiwoz(arguments.out, arguments.source, arguments.as_typed)))
+    sources = (arguments.source, arguments.as_typed)
+    print(split_table(build_multiwoz(arguments.out, *sources, unseen=arguments.unseen_names)))

@@ -8,8 +8,10 @@ from hf_dst.core.errors import DSTError
 from hf_dst.core.schema import load_schema
 from hf_dst.corpora.labeled import checksum, load_labeled
 from hf_dst.report.record import add_result, open_record
+from hf_dst.scoring.calibration import calibration, judged_changes
 from hf_dst.scoring.score import score
 from hf_dst.tracking.evaluation import predict
+from hf_dst.tracking.tracker import BUNDLED_MODEL
 
 
 def run(arguments: Namespace) -> None:
@@ -24,14 +26,19 @@ def run(arguments: Namespace) -> None:
     tracker = load_tracker(arguments)
     record = None
     if arguments.record:
-        record = open_record(arguments.record, Path(arguments.model), tracker.fingerprint)
+        record = open_record(
+            arguments.record, Path(arguments.model or BUNDLED_MODEL), tracker.fingerprint
+        )
     predictions = predict(tracker, data.dialogues, arguments.batch_size)
     scores = score(predictions, data.dialogues, **rules)
+    if arguments.protocol == "strict":
+        scores["calibration"] = calibration(judged_changes(predictions, data.dialogues))
     if record:
         setup = {
             "split": arguments.split or "test",
             "data_checksum": checksum(data.dialogues),
             "normalized": "normalizer" in record and arguments.normalizer is None,
+            "backend": arguments.backend,
         }
         add_result(arguments.record, record, setup | scores, predictions)
     print_scores(scores, arguments)

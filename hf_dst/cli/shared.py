@@ -5,7 +5,6 @@ import logging
 from argparse import Namespace
 from typing import Any
 
-from hf_dst.core.errors import DSTError
 from hf_dst.core.prediction import Change
 from hf_dst.report import tables
 from hf_dst.tracking.normalizer import Normalizer
@@ -15,13 +14,13 @@ logger = logging.getLogger(__name__)
 
 
 def load_tracker(arguments: Namespace) -> Tracker:
-    if arguments.model is None:
-        raise DSTError("no model is given; pass --model with a folder that `hf-dst train` wrote")
     options = {"schema": arguments.schema, "device": arguments.device}
     normalizer: Normalizer | bool = arguments.normalizer is None
     if arguments.normalizer not in (None, "none"):
         normalizer = Normalizer.from_pretrained(arguments.normalizer, **options)
-    return Tracker.from_pretrained(arguments.model, normalizer=normalizer, **options)
+    return Tracker.from_pretrained(
+        arguments.model, backend=arguments.backend, normalizer=normalizer, **options
+    )
 
 
 def describe(change: Change) -> str:
@@ -36,4 +35,6 @@ def print_scores(scores: dict[str, Any], arguments: Namespace) -> None:
         print(json.dumps(scores, indent=2))
         return
     parts = [tables.heading(scores), tables.overall_table(scores), tables.domain_table(scores)]
+    if measured := scores.get("calibration"):
+        parts.insert(2, tables.calibration_line(measured))
     print(*parts, *([tables.slot_table(scores)] if arguments.by_slot else []), sep="\n\n")

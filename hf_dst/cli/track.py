@@ -19,6 +19,7 @@ from hf_dst.core.parsing import parse_dialogue
 from hf_dst.core.prediction import Prediction
 from hf_dst.corpora.jsonl import read_dialogues
 from hf_dst.report.tables import printable
+from hf_dst.tracking.tracker import BATCH_SIZE
 
 
 def _json_lines(tracked: Iterable[list[Prediction]]) -> Iterator[str]:
@@ -48,15 +49,18 @@ def run(arguments: Namespace) -> None:
     rest = read_dialogues(arguments.file, parse_dialogue)
     dialogues = chain([next(rest)], rest)  # a wrong file fails before the model loads
     tracker = load_tracker(arguments)
+    size = arguments.batch_size
+    if size is None:  # a pipe may not send its next dialogue until it has this one's states
+        size = 1 if arguments.file == "-" and not sys.stdin.seekable() else BATCH_SIZE
     if out:
         with staged(out.parent) as scratch, (scratch / out.name).open("w") as file:
-            file.writelines(_json_lines(tracker.stream(dialogues, arguments.batch_size)))
+            file.writelines(_json_lines(tracker.stream(dialogues, size)))
         return
     texts: Iterable[str]
     if sys.stdout.isatty() and not arguments.json:
         shown, tracked = tee(dialogues)
-        texts = map(_table, shown, tracker.stream(tracked, arguments.batch_size))
+        texts = map(_table, shown, tracker.stream(tracked, size))
     else:
-        texts = _json_lines(tracker.stream(dialogues, arguments.batch_size))
+        texts = _json_lines(tracker.stream(dialogues, size))
     for text in texts:
         print(text, end="", flush=True)

@@ -19,6 +19,7 @@ from hf_dst.corpora.multiwoz import OFFICIAL_URL, as_typed, read_multiwoz
 from hf_dst.corpora.multiwoz_labels import Splits, multiwoz_schema
 from hf_dst.corpora.ontology import with_training_values
 from hf_dst.corpora.rows import to_row
+from hf_dst.corpora.unseen import unseen_names
 from hf_dst.spans.derive import is_span_type, with_spans
 
 _TEXT, _INT = Value("string"), Value("int32")
@@ -73,7 +74,10 @@ def _write_split(rows: datasets.Dataset, folder: Path, split: str) -> str:
 
 
 def build_multiwoz(
-    out: PathLike = "multiwoz_sp", source: PathLike | None = None, typed: PathLike | None = None
+    out: PathLike = "multiwoz_sp",
+    source: PathLike | None = None,
+    typed: PathLike | None = None,
+    unseen: bool = False,
 ) -> dict[str, Any]:
     """Write the dataset folder and return its manifest. With no source, download MultiWOZ 2.1."""
     out = Path(out)
@@ -85,6 +89,9 @@ def build_multiwoz(
     splits = read_multiwoz(str(source or OFFICIAL_URL))
     splits |= as_typed(splits, str(typed)) if typed else {}
     schema = with_training_values(multiwoz_schema(), splits.get("train", []))
+    if unseen:
+        held_out = {name: splits[name] for name in ("validation", "test") if name in splits}
+        splits |= unseen_names(held_out, schema)
     with tempfile.TemporaryDirectory() as cache, staged(out, last="README.md") as scratch:
         builder = MultiwozSp(splits, schema, cache)
         builder.download_and_prepare()

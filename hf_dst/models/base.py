@@ -53,7 +53,6 @@ class SchemaModel(PreTrainedModel):
 
     config_class: ClassVar[type[SchemaModelConfig]]
     processor_class: ClassVar[type[Processor]]
-    exports_to_onnx: ClassVar[bool] = False
     _supports_sdpa = True
 
     # These travel with the weights, so that a loaded model can track and be saved again.

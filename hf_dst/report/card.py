@@ -33,14 +33,16 @@ def results_table(record: Mapping[str, Any]) -> str:
     return tables.table(header, rows)
 
 
-def _differences(record: Mapping[str, Any]) -> str:
+def _differences(record: Mapping[str, Any]) -> list[str]:
+    if record["recipe"]["method"] == "streaming":  # our own method, which has no paper
+        return []
     rows = [
         (name, *(f"{v:g}" if isinstance(v, float) else markdown_text(v) for v in values))
         for name, values in record["differences_from_paper_recipe"].items()
     ]
-    if not rows:
-        return "This run used the `paper` recipe."
-    return tables.table(("setting", "this run", "`paper` recipe"), rows)
+    table = tables.table(("setting", "this run", "`paper` recipe"), rows)
+    title = "## Differences from the paper's setup"
+    return [title, table if rows else "This run used the `paper` recipe."]
 
 
 def _training(record: Mapping[str, Any]) -> str:
@@ -55,6 +57,10 @@ def _training(record: Mapping[str, Any]) -> str:
         f"on {best['dialogues']:,} validation dialogues: {best['joint_goal_accuracy']:.2f}.",
         f"Commit {', '.join(record['commits'])}. `metrics.json` has the recipe and checksums.",
     ]
+    if record["recipe"].get("augment"):
+        facts.append("Each epoch rewrote some dialogues; their labels are automatically derived.")
+    if record["recipe"].get("calibrate"):
+        facts.append("Confidences were then calibrated on the same validation dialogues.")
     if normalizer := record.get("normalizer"):
         facts.append(
             f"The value normaliser trained first, for {normalizer['training_seconds'] / 60:.0f} "
@@ -81,11 +87,12 @@ def model_card(record: Mapping[str, Any]) -> str:
         results_table(record),
         f"### {markdown_text(scores['split'])}",
         tables.heading(scores),
-        *(tables.overall_table(scores), tables.domain_table(scores), tables.slot_table(scores)),
+        tables.overall_table(scores),
+        *([tables.calibration_line(scores["calibration"])] if "calibration" in scores else []),
+        *(tables.domain_table(scores), tables.slot_table(scores)),
         "## Training",
         _training(record),
-        "## Differences from the paper's setup",
-        _differences(record),
+        *_differences(record),
         "Known values come from the training labels alone, never from validation or test labels.",
         "## Data",
         textwrap.fill(CREDIT, 100),

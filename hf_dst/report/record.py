@@ -47,7 +47,8 @@ def add_result(
     """Store one split's scores, with the setup that gave them, and write the card again."""
     protocol = [] if result["protocol"] == "strict" else [result["protocol"], result["domain"]]
     is_raw = "normalizer" in record and not result["normalized"]
-    name = "-".join(filter(None, [result["split"], *protocol, "unnormalized" if is_raw else ""]))
+    setup = ["unnormalized" if is_raw else "", result["backend"].removeprefix("torch")]
+    name = "-".join(filter(None, [result["split"], *protocol, *setup]))
     record = {**record, "results": {**record["results"], name: result}}
     rows = (json.dumps({"id": p.id, "turn": p.turn, "state": p.state}) + "\n" for p in predictions)
     with staged(folder, last=METRICS_FILE) as scratch:

@@ -52,6 +52,12 @@ def overall_table(scores: Mapping[str, Any]) -> str:
     return table(("metric", "score (95% interval)", "predict nothing"), rows)
 
 
+def calibration_line(measured: Mapping[str, Any]) -> str:
+    return (
+        f"Expected calibration error: {measured['error']:.3f} on {measured['changes']:,} changes."
+    )
+
+
 def domain_table(scores: Mapping[str, Any]) -> str:
     rows = [
         (

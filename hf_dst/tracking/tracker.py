@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hf_dst.core.dialogue import Dialogue
@@ -11,15 +12,17 @@ from hf_dst.core.files import PathLike
 from hf_dst.core.parsing import parse_dialogue
 from hf_dst.core.prediction import Prediction
 from hf_dst.core.schema import Schema, SchemaLike, load_schema
-from hf_dst.models.processing import Step, TrackerProcessor
+from hf_dst.models.processing import Backend, Step, TrackerProcessor
 from hf_dst.tracking.conversation import Conversation, restore
 from hf_dst.tracking.engine import Engine
+from hf_dst.tracking.exported import MANIFEST_FILE, STEP_GRAPHS, ExportedModel, OnnxBackend
 from hf_dst.tracking.normalizer import Normalizer
 
 if TYPE_CHECKING:
     from hf_dst.models.base import SchemaModel
 
-BACKENDS = ("torch",)
+BUNDLED_MODEL = Path(__file__).parents[1] / "bundled"
+BACKENDS = ("torch", *STEP_GRAPHS)
 BATCH_SIZE = 64
 
 
@@ -28,7 +31,7 @@ class Tracker:
 
     def __init__(
         self,
-        model: "SchemaModel",
+        model: "SchemaModel | ExportedModel",
         schema: SchemaLike | None = None,
         normalizer: Normalizer | bool = True,
     ) -> None:
@@ -36,14 +39,19 @@ class Tracker:
 
         `normalizer` is True for the model's own, if it has one, False for none, or another one.
         """
-        from hf_dst.tracking.backends import TorchBackend
-
         processor = model.processor(schema)
         if not isinstance(processor, TrackerProcessor):
             raise DSTError("this model is a value normaliser; pass it as a tracker's normalizer")
         if normalizer is True:
-            normalizer = bool(model.normalizer) and Normalizer(model.normalizer, processor.schema)
-        backend = TorchBackend(model, processor.schema_inputs())
+            own = model.normalizer
+            normalizer = own is not None and Normalizer(own, processor.schema)
+        backend: Backend
+        if isinstance(model, ExportedModel):
+            backend = OnnxBackend(model, processor.schema_inputs())
+        else:
+            from hf_dst.tracking.backends import TorchBackend
+
+            backend = TorchBackend(model, processor.schema_inputs())
         self._engine = Engine(processor, backend, normalizer or None)
 
     @classmethod
@@ -57,14 +65,21 @@ class Tracker:
         normalizer: Normalizer | bool = True,
         **options: Any,
     ) -> "Tracker":
-        """Load a folder or a Hub id. Other options are those of `AutoModel.from_pretrained`."""
+        """Load a folder, a Hub id or, by default, the bundled model.
+
+        The `onnx` and `onnx-int8` backends take a folder that `hf-dst export` wrote. Other options
+        are those of `AutoModel.from_pretrained`.
+        """
         if backend not in BACKENDS:
             raise DSTError(f"unknown backend {backend!r}; {suggest(backend, BACKENDS)}")
-        if model is None:
-            raise DSTError(
-                "no model is given; pass a folder that `hf-dst train` wrote, or a Hub id"
-            )
+        model = BUNDLED_MODEL if model is None else model
         schema = None if schema is None else load_schema(schema)
+        if backend != "torch":
+            if unfit := [*options, *([] if device in (None, "cpu") else ["device"])]:
+                raise DSTError(f"{unfit[0]} is for the torch backend; leave it out")
+            return cls(ExportedModel(Path(model), backend), schema, normalizer)
+        if Path(model, MANIFEST_FILE).is_file():
+            raise DSTError(f"{model}: is an export; choose the backend onnx or onnx-int8")
 
         from hf_dst.tracking.backends import load_model
 

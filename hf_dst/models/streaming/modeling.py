@@ -22,7 +22,6 @@ _ALWAYS_GIVEN = 2  # of a slot's parts: its domain and its name
 class StreamingModel(TrackerModel):
     config_class = StreamingConfig
     processor_class = StreamingProcessor
-    exports_to_onnx = True
 
     def __init__(self, config: StreamingConfig) -> None:
         super().__init__(config)
@@ -50,7 +49,7 @@ class StreamingModel(TrackerModel):
         words = self.encoder.get_input_embeddings()(ids.clamp(min=0)) * (ids >= 0)[..., None]
         return F.normalize(words.sum(-2), dim=-1) * words.shape[-1] ** 0.5
 
-    def _describe(self, part_ids: Tensor, choice_ids: Tensor, relations: Tensor) -> Tensors:
+    def describe_slots(self, part_ids: Tensor, choice_ids: Tensor, relations: Tensor) -> Tensors:
         parts = self._embed(part_ids)
         if self.training:
             is_kept = torch.rand(parts.shape[:2], device=parts.device) >= self.config.schema_dropout
@@ -66,7 +65,7 @@ class StreamingModel(TrackerModel):
     def encode_schema(self, part_ids: Tensor, choice_ids: Tensor, relations: Tensor) -> Tensors:
         """The inputs are kept for training, which describes the slots afresh at every step."""
         inputs = {"part_ids": part_ids, "choice_ids": choice_ids, "relations": relations}
-        return inputs | self._describe(**inputs)
+        return inputs | self.describe_slots(**inputs)
 
     def step(
         self,
@@ -117,7 +116,7 @@ class StreamingModel(TrackerModel):
         frozen_states: Tensor | None = None,
         **targets: Any,  # those of `objective.Labels`
     ) -> dict[str, Any]:
-        schema = self._describe(schema["part_ids"], schema["choice_ids"], schema["relations"])
+        schema = self.describe_slots(schema["part_ids"], schema["choice_ids"], schema["relations"])
         labels = objective.Labels(*(targets[name].long() for name in objective.Labels._fields))
         labels = labels._replace(is_spoken=targets["is_spoken"])
         states = self.token_states(input_ids, token_type_ids, piece_lengths, frozen_states)

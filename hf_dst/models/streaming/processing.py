@@ -81,7 +81,7 @@ class StreamingProcessor(TrackerProcessor):
             return []
         return [Example([e.tokens for e in exchanges], self._targets(labeled, exchanges))]
 
-    def _inputs(self, steps: Sequence[Step], exchanges: Sequence[Exchange]) -> Arrays:
+    def inputs(self, steps: Sequence[Step], exchanges: Sequence[Exchange]) -> Arrays:
         held = np.zeros((len(steps), len(self._keys)), np.int64)
         modulated = np.zeros(held.shape, bool)
         for row, step in enumerate(steps):
@@ -102,7 +102,7 @@ class StreamingProcessor(TrackerProcessor):
         budget = _GROUP_TOKENS if backend.takes_batches else 0
         outcomes = {}
         for group in by_length([len(e.tokens) for e in exchanges], budget, _GROUP_PADDING):
-            inputs = self._inputs([steps[i] for i in group], [exchanges[i] for i in group])
+            inputs = self.inputs([steps[i] for i in group], [exchanges[i] for i in group])
             output = backend.run("step", inputs)
             for row, i in enumerate(group):
                 found = {name: array[row] for name, array in output.items()}

@@ -1,0 +1,1 @@
+"""Write a tracker in a form that runs without torch."""

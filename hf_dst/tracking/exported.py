@@ -1,0 +1,92 @@
+"""Run an exported tracker with ONNX Runtime. No torch."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from hf_dst.core.errors import DSTError, first_line
+from hf_dst.core.files import read_versioned
+from hf_dst.core.schema import SCHEMA_FILE, SchemaLike, load_schema
+from hf_dst.models.streaming.processing import StreamingProcessor
+from hf_dst.models.tokens import Arrays
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "export.json"
+TOKENIZER_FILE = "tokenizer.json"
+SCHEMA_GRAPH = "schema.onnx"
+STEP_GRAPHS = {"onnx": "step.onnx", "onnx-int8": "step-int8.onnx"}
+INSTALL = "install hf-dst[onnx] with pip"
+
+
+@contextmanager
+def _loading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the errors of both libraries share no narrower class
+        raise DSTError(f"{path}: cannot be loaded ({first_line(error)}); export it again") from None
+
+
+def open_session(path: Path) -> Any:
+    """Its threads follow `OMP_NUM_THREADS`, as torch's do."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3  # errors only
+    options.enable_mem_pattern = False  # a plan for each length of text costs more than it saves
+    if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        options.intra_op_num_threads = int(threads)
+    with _loading(path):
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+class _Graph:
+    def __init__(self, path: Path) -> None:
+        self._session = open_session(path)
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._outputs = [node.name for node in self._session.get_outputs()]
+
+    def __call__(self, arrays: Arrays) -> Arrays:
+        results = self._session.run(self._outputs, {name: arrays[name] for name in self._inputs})
+        return dict(zip(self._outputs, results, strict=True))
+
+
+class OnnxBackend:
+    takes_batches = False  # 8-bit activations are scaled for a whole call
+
+    def __init__(self, model: "ExportedModel", schema_inputs: Arrays) -> None:
+        self.fingerprint = model.fingerprint
+        self._schema = _Graph(model.folder / SCHEMA_GRAPH)(schema_inputs)
+        self._step = _Graph(model.folder / STEP_GRAPHS[model.backend])
+
+    def run(self, method: str, inputs: Arrays) -> Arrays:
+        return self._step(self._schema | inputs)
+
+
+class ExportedModel:
+    """A folder that `hf-dst export` wrote."""
+
+    normalizer = None
+
+    def __init__(self, folder: Path, backend: str) -> None:
+        if not (folder / MANIFEST_FILE).is_file():
+            raise DSTError(
+                f"{folder}: is not an export, which the {backend} backend needs; "
+                "write one with `hf-dst export --out FOLDER`, and pass that folder"
+            )
+        if not find_spec("onnxruntime"):
+            raise DSTError(f"the {backend} backend needs onnxruntime; {INSTALL}")
+        self.folder, self.backend = folder, backend
+        manifest = read_versioned(folder / MANIFEST_FILE, FORMAT_VERSION, "export")
+        with _loading(folder / MANIFEST_FILE):
+            self.config, self.fingerprint = manifest["config"], manifest["weights_sha256"]
+        with _loading(folder / TOKENIZER_FILE):
+            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+
+    def processor(self, schema: SchemaLike | None = None) -> StreamingProcessor:
+        schema = load_schema(self.folder / SCHEMA_FILE if schema is None else schema)
+        return StreamingProcessor(self.config, self._tokenizer, schema)
