@@ -55,6 +55,15 @@ def training_inputs(model, split="test"):
     return schema, model.tensors(collate(examples))
 
 
+@torch.no_grad()
+def restless(model):
+    """A new streaming model keeps every slot as it is; this one tries each operation at random."""
+    if model.config.model_type == "streaming":
+        model.decider.outputs.bias.zero_()
+        model.decider.outputs.weight.mul_(5)
+    return model
+
+
 @pytest.fixture(scope="session")
 def corpora():
     """The folder of real corpora, which are not part of the repository."""
@@ -121,6 +130,31 @@ def savn(tmp_path_factory, savn_settings, dataset):
     out = tmp_path_factory.mktemp("savn")
     flags = ["--data", str(dataset), "--out", str(out)]
     assert main(["train", "savn/cpu", *savn_settings, *flags]) == 0
+    return out
+
+
+@pytest.fixture(scope="session")
+def streaming_settings(encoder):
+    return [
+        *(f"encoder={encoder()}", "model.frozen_layers=0", "model.head_size=24"),
+        *("learning_rate=5e-3", "encoder_learning_rate=5e-3", "batch_size=4"),
+        *("mixed_precision=no", "validation_split=train", "validate_steps=90"),
+    ]
+
+
+@pytest.fixture(scope="session")
+def streaming(tmp_path_factory, streaming_settings, dataset):
+    out = tmp_path_factory.mktemp("streaming")
+    flags = ["epochs=30", "augment=0.2", "--data", str(dataset), "--out", str(out)]
+    assert main(["train", "streaming/cpu", *streaming_settings, *flags]) == 0
+    return out
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """The bundled model as ONNX."""
+    out = tmp_path_factory.mktemp("exported")
+    assert main(["export", "--out", str(out)]) == 0
     return out
 
 

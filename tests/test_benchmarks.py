@@ -5,9 +5,9 @@ import json
 import pytest
 import toy
 import yaml
-from transformers import AutoModel
+from transformers import AutoModel, AutoTokenizer, T5Config, T5ForConditionalGeneration
 
-from hf_dst.benchmarks.latency import count_values, enlarged
+from hf_dst.benchmarks.ontology import count_values, enlarged
 from hf_dst.benchmarks.tables import benchmark_tables
 from hf_dst.corpora.labeled import load_labeled
 from hf_dst.corpora.multiwoz_labels import multiwoz_schema
@@ -15,7 +15,7 @@ from hf_dst.corpora.multiwoz_labels import multiwoz_schema
 
 def test_every_token_and_turn_is_counted_once(savn, trained, dataset, cli):
     flags = ("--model", trained, "--model", savn, "--data", dataset, "--values", 300, "--json")
-    record = json.loads(cli("benchmark", *flags))
+    record = json.loads(cli("benchmark", *flags, "--only", "training"))
     train = load_labeled(dataset, "train").dialogues
     for folder, result in zip((trained, savn), record["models"], strict=True):
         examples = AutoModel.from_pretrained(folder).processor().training_examples(train)
@@ -27,7 +27,7 @@ def test_every_token_and_turn_is_counted_once(savn, trained, dataset, cli):
         assert result["step"]["steps"] == sum(len(row["turns"]) for row in toy.SPLITS["validation"])
     sizes = [model["step"].get("large_ontology", {}).get("values") for model in record["models"]]
     assert sizes == [None, 300]
-    assert benchmark_tables(record).count(savn.name) == 3
+    assert benchmark_tables(record).count(savn.name) == 2
 
 
 @pytest.mark.parametrize("freeze", [False, True])
@@ -37,7 +37,29 @@ def test_a_recipe_is_timed_untrained(encoder, dataset, tmp_path, cli, freeze):
         yaml.safe_dump(recipe | {"model": {"freeze_encoder": freeze}})
     )
     flags = ("--model", tmp_path / "mine.yaml", "--data", dataset, "--dialogues", 2, "--values", 99)
-    assert cli("benchmark", *flags).count("mine.yaml (untrained)") == 3
+    assert cli("benchmark", *flags, "--only", "training").count("mine.yaml (untrained)") == 2
+
+
+def test_serving_times_every_backend_and_contender(
+    streaming, savn, encoder, dataset, tmp_path, cli
+):
+    tokenizer = AutoTokenizer.from_pretrained(encoder(), model_input_names=["input_ids"])
+    sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
+    config = T5Config(vocab_size=len(tokenizer), decoder_start_token_id=0, **sizes)
+    T5ForConditionalGeneration(config).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    flags = ("--model", streaming, "--reference", savn, "--generator", tmp_path, "--streamed", 30)
+    record = json.loads(cli("benchmark", *flags, "--data", dataset, "--only", "serving", "--json"))
+    rows = record["serving"]["contenders"]
+    assert [(row["kind"], row["backend"]) for row in rows] == [
+        *(("tracker", backend) for backend in ("torch", "onnx", "onnx-int8")),
+        *((kind, "torch") for kind in ("encoder", "tracker", "generator")),
+    ]
+    turns = sum(len(row["turns"]) for row in toy.SPLITS["validation"])
+    assert {row["steps"] for row in rows} == {turns}
+    assert record["serving"]["reference"] == savn.name
+    assert [row["dialogues"] for row in record["serving"]["streams"]] == [30]
+    assert benchmark_tables(record).count(streaming.name) == 8
 
 
 def test_a_large_ontology_has_the_asked_size_and_keeps_closed_slots():

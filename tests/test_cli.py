@@ -40,7 +40,9 @@ def test_track_then_score_equals_evaluate(cli, trained, dataset, dialogues, tmp_
     assert (tmp_path / "out.jsonl").read_text() == printed
     data = ("--data", dataset, "--split", "train", "--json")
     scores = json.loads(cli("score", tmp_path / "out.jsonl", *data))
-    assert scores == json.loads(cli("evaluate", "--model", trained, *data))
+    evaluated = json.loads(cli("evaluate", "--model", trained, *data))
+    assert evaluated.pop("calibration")["changes"] == printed.count('"confidence"')
+    assert scores == evaluated
     assert (scores["protocol"], scores["slots"], scores["joint_goal_accuracy"]) == (
         "strict",
         30,
@@ -102,7 +104,7 @@ def test_mistakes_get_one_line(refused, trained, dataset, dialogues, tmp_path):
     (tmp_path / "empty").write_text("\n")
     model = ("--model", trained)
     for cause, command in {
-        "pass --model": ("track", dialogues),
+        "unknown backend": ("track", dialogues, "--backend", "abacus"),
         "No such file": ("track", tmp_path / "gone", *model),
         "has no dialogues": ("track", tmp_path / "empty", *model),
         "is the input file": ("track", dialogues, *model, "--out", dialogues),

@@ -1,11 +1,12 @@
 """The committed records, and the real corpora where they are at hand."""
 
 import json
+from itertools import chain
 
 import pytest
 from conftest import ROOT
 
-from hf_dst import score
+from hf_dst import Tracker, score
 from hf_dst.benchmarks.tables import benchmark_tables
 from hf_dst.core.files import read_json_lines
 from hf_dst.corpora.builder import build_multiwoz
@@ -13,6 +14,7 @@ from hf_dst.corpora.dataset_card import split_table
 from hf_dst.corpora.labeled import checksum, load_labeled, read_manifest
 from hf_dst.corpora.multiwoz import read_multiwoz
 from hf_dst.corpora.multiwoz_labels import multiwoz_schema
+from hf_dst.corpora.unseen import NAMES
 from hf_dst.experiments.page import page
 from hf_dst.experiments.records import read_records
 from hf_dst.experiments.study import load_study
@@ -25,14 +27,14 @@ RECORDS = sorted(path.parent for path in ROOT.glob("model_cards/*/metrics.json")
 @pytest.fixture(scope="module")
 def multiwoz(corpora, tmp_path_factory):
     out = tmp_path_factory.mktemp("multiwoz_sp")
-    build_multiwoz(out, corpora / "multiwoz-2.1-tsv", corpora / "multiwoz-2.0-tsv")
+    build_multiwoz(out, corpora / "multiwoz-2.1-tsv", corpora / "multiwoz-2.0-tsv", unseen=True)
     return out
 
 
 def test_sizes_and_span_coverage(multiwoz):
     manifest = read_manifest(multiwoz)
     sizes = [(split["dialogues"], split["turns"]) for split in manifest["splits"].values()]
-    assert sizes == [(7904, 54984), *[(1000, 7371), (999, 7368)] * 2]
+    assert sizes == [(7904, 54984), *[(1000, 7371), (999, 7368)] * 3]
     kinds = manifest["splits"]["validation"]["span_kinds"]
     assert kinds["none"] / sum(kinds.values()) <= 0.04
     assert split_table(manifest) in (ROOT / "docs" / "data.md").read_text()
@@ -89,6 +91,28 @@ def test_cards_and_docs_come_from_records(folder):
     assert results_table(record) in (ROOT / "README.md").read_text()
 
 
+def test_the_bundled_weights_reproduce_their_record(multiwoz):
+    folder, tracker = ROOT / "model_cards/streaming", Tracker.from_pretrained()
+    assert read_record(folder)["weights_sha256"] == tracker.fingerprint
+    for split in ("test", "test_as_typed", "test_unseen_names"):
+        rows = read_json_lines(folder / predictions_file(split))
+        recorded = {(row["id"], row["turn"]): row["state"] for _, row in rows}
+        sample = [labeled.dialogue for labeled in load_labeled(multiwoz, split).dialogues[::25]]
+        for prediction in chain.from_iterable(tracker.track(sample)):
+            assert prediction.state == recorded[prediction.id, prediction.turn]
+
+
+def test_no_training_text_or_label_has_the_unseen_names(multiwoz):
+    train = load_labeled(multiwoz, "train")
+    text = " ".join(f"{t.system} {t.user}" for one in train.dialogues for t in one.dialogue.turns)
+    known = {value for slot in train.schema.slots for value in slot.values}
+    names = {name.lower() for pool in NAMES.values() for name in pool}
+    assert not [name for name in names if name in known or name in text]
+    labels = [one.labels[-1] for one in load_labeled(multiwoz, "test_unseen_names").dialogues]
+    venues = [v for label in labels for slot, v in label.state.items() if slot.endswith("-name")]
+    assert sum(venue in names for venue in venues) / len(venues) > 0.9
+
+
 def test_the_savn_study_is_whole_and_its_page_comes_from_records():
     study, folder = load_study("savn"), ROOT / "model_cards/experiments/savn"
     records = read_records(study, folder)
@@ -101,6 +125,7 @@ def test_the_savn_study_is_whole_and_its_page_comes_from_records():
         assert cell["joint_goal_accuracy"] == pytest.approx(results[result]["joint_goal_accuracy"])
 
 
-def test_published_speeds_come_from_their_record():
-    record = json.loads((ROOT / "model_cards/experiments/speed/benchmark.json").read_text())
+@pytest.mark.parametrize("part", ["serving", "training"])
+def test_published_speeds_come_from_their_record(part):
+    record = json.loads((ROOT / f"model_cards/experiments/speed/{part}.json").read_text())
     assert benchmark_tables(record) in (ROOT / "docs/speed.md").read_text(encoding="utf-8")

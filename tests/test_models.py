@@ -6,7 +6,7 @@ import shutil
 import pytest
 import torch
 import toy
-from conftest import training_inputs
+from conftest import restless, training_inputs
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, pipeline
 
@@ -25,6 +25,9 @@ CASES = [
     ("savn", "bert", {"window": 2}),
     ("savn", "distilbert", {"window": 1, "freeze_encoder": True}),
     ("savn", "roberta", {"targets": "raw", "frozen_layers": 1}),
+    ("streaming", "bert", {"head_size": 24}),
+    ("streaming", "distilbert", {"head_size": 24, "freeze_encoder": True}),
+    ("streaming", "roberta", {"head_size": 24, "frozen_layers": 1}),
 ]
 LONG = {"id": "long", "turns": [{"system": "what " * 150, "user": "thai [SEP] 🍜 食 " * 60}]}
 DIALOGUES = [*toy.SPLITS["validation"], LONG, {"turns": [{"user": ""}]}, {"turns": []}]
@@ -36,7 +39,7 @@ DIALOGUES = [*toy.SPLITS["validation"], LONG, {"turns": [{"user": ""}]}, {"turns
 def model(request, encoder):
     method, family, options = request.param
     torch.manual_seed(0)
-    return MODELS[method].from_encoder(encoder(family), toy.SCHEMA, **options)
+    return restless(MODELS[method].from_encoder(encoder(family), toy.SCHEMA, **options))
 
 
 def assert_same(left, right):

@@ -1,26 +1,29 @@
 """A clock, and a record of what an encoder was given, so that it can be given the same alone."""
 
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import torch
-from torch import nn
-
-from hf_dst.models.base import Tensors
+import numpy as np
 
 
 def seconds(work: Callable[..., object], *arguments: Any) -> float:
     start = time.perf_counter()
     work(*arguments)
-    if torch.cuda.is_initialized():
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
         torch.cuda.synchronize()
     return time.perf_counter() - start
 
 
+def milliseconds(times: Sequence[float]) -> dict[str, float]:
+    median, p95 = np.percentile(times, [50, 95]).tolist()
+    return {"median": 1000 * median, "p95": 1000 * p95, "mean": 1000 * float(np.mean(times))}
+
+
 @contextmanager
-def recording(encoder: nn.Module) -> Iterator[list[Tensors]]:
-    calls: list[Tensors] = []
+def recording(encoder: Any) -> Iterator[list[dict[str, Any]]]:
+    calls: list[dict[str, Any]] = []
     with encoder.register_forward_pre_hook(lambda _, __, kw: calls.append(kw), with_kwargs=True):
         yield calls

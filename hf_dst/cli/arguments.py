@@ -108,12 +108,17 @@ def _parser() -> ArgumentParser:
     study.add_argument("--models", type=Path, help="for trained models (default: OUT/models)")
     study.add_argument("--only", action="append", metavar="RUN", help="just this run; repeatable")
 
-    benchmark = command("benchmark", "time training and steps beside the bare encoder")
+    benchmark = command("benchmark", "measure speed and memory beside the bare encoder")
     benchmark.add_argument(
         "--model",
         action="append",
-        help="a trained folder or a recipe; repeatable (default: each tracker's cpu recipe)",
+        help="a trained folder, a recipe or `bundled`; repeatable (default: every tracker, with "
+        "the next three flags at savn/paper, google/flan-t5-small and 10000)",
     )
+    benchmark.add_argument("--reference", help="a folder or recipe that speed-ups are relative to")
+    benchmark.add_argument("--generator", help="a text-to-text model to time generating the state")
+    benchmark.add_argument("--streamed", type=int, help="dialogues for the first model to `track`")
+    benchmark.add_argument("--only", choices=("training", "serving"), help="just this part")
     _dataset_flag(benchmark)
     benchmark.add_argument(
         "--dialogues", type=int, default=50, help="to train on, and to step through (default: 50)"

@@ -61,7 +61,7 @@ def write_graph(
 
 
 def write_int8(source: Path, path: Path) -> None:
-    """Weights of 7 bits and a sign would overflow on processors without VNNI, so they get 6."""
+    """Weights use 7 of their 8 bits, or sums would overflow on processors without VNNI."""
     import onnx
     from onnxruntime.quantization import quantize_dynamic
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from hf_dst.core.dialogue import Turn
 from hf_dst.core.errors import DSTError, first_line, suggest
@@ -15,6 +16,7 @@ from hf_dst.models.processing import Memory, Step
 from hf_dst.tracking.engine import Engine
 
 FORMAT_VERSION = 1
+_EVIDENCE = TypeAdapter(dict[str, Evidence])
 
 
 class Conversation:
@@ -77,9 +79,12 @@ def restore(engine: Engine, saved: Mapping[str, Any]) -> Conversation:
         history = tuple(Turn(**turn) for turn in saved["history"])
         states = parse_state(saved["unnormalized"]), parse_state(saved["state"])
         evidence, offers = (
-            {slot: Evidence(**at) for slot, at in dict(saved.get(part, {})).items()}
-            for part in ("evidence", "offers")
+            _EVIDENCE.validate_python(saved.get(part, {})) for part in ("evidence", "offers")
         )
+        if unknown := {*states[0], *states[1], *evidence, *offers} - {
+            *engine.processor.schema.keys
+        }:
+            raise DSTError(f"the schema has no slot {min(unknown)!r}")
         memory = Memory(int(saved["turns"]), *states, history, arrays, evidence, offers)
         return Conversation(engine, str(saved["id"]), memory)
     except (KeyError, TypeError, ValueError) as error:

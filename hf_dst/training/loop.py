@@ -228,7 +228,8 @@ class Loop:
                 epoch, position = divmod(progress.step, self.steps_an_epoch)
                 if position == 0 or not plan:
                     plan = self.plan(epoch)
-                losses.append(self.update(plan[position % len(plan)]))
+                position %= len(plan)  # added turns can change the number of examples
+                losses.append(self.update(plan[position]))
                 bar.update()
                 if progress.step % recipe.log_steps == 0:
                     self._log(bar, sum(losses) / len(losses))

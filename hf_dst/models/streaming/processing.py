@@ -142,7 +142,7 @@ class StreamingProcessor(TrackerProcessor):
             ways.append((listed[pick], words, chance * float(found["picks"][column, pick])))
         if chances[COPY] > 0.01:
             value, evidence, chance = self._copied(memory, column, found["copies"][column])
-            ways += [(value, evidence, chances[COPY] * chance)] if value else []
+            ways += [(value, evidence or words, chances[COPY] * chance)] if value else []
         ways.sort(key=lambda way: -way[2])
         totals = [(v, at, sum(way[2] for way in ways if way[0] == v)) for v, at, _ in ways]
         return max(totals, key=lambda way: way[2], default=(memory.state.get(slot.key), None, 0))

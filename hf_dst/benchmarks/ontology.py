@@ -1,4 +1,4 @@
-"""The time of a live step: beside the bare encoder, and with a large ontology."""
+"""What a large ontology adds to a step."""
 
 import random
 from collections import defaultdict
@@ -7,14 +7,11 @@ from itertools import cycle
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-import torch
-
-from hf_dst.benchmarks.timing import recording, seconds
+from hf_dst.benchmarks.timing import milliseconds, seconds
 from hf_dst.core.dialogue import Dialogue
 from hf_dst.core.schema import Schema
 from hf_dst.corpora.ontology import is_open_ended
-from hf_dst.models.base import SchemaModel, Tensors
+from hf_dst.models.base import SchemaModel
 from hf_dst.tracking.tracker import Tracker
 
 
@@ -33,22 +30,11 @@ def enlarged(schema: Schema, size: int) -> Schema:
     return schema.with_values(added)
 
 
-def _milliseconds(times: list[float]) -> dict[str, float]:
-    median, p95 = np.percentile(times, [50, 95]).tolist()
-    return {"median": 1000 * median, "p95": 1000 * p95, "mean": 1000 * float(np.mean(times))}
-
-
 def step_speed(model: SchemaModel, dialogues: Sequence[Dialogue], values: int) -> dict[str, Any]:
-    """Each turn is timed on every contender in turn, so a busy machine slows them all alike."""
-
-    @torch.inference_mode()
-    def bare(calls: list[Tensors]) -> None:
-        for call in calls:
-            model.encoder(**call)
-
+    """Each turn is timed with both ontologies in turn, so a busy machine slows them alike."""
     trackers = {"step": Tracker(model)}
     ontology = {}
-    if model.normalizer is not None:
+    if model.normalizer is not None or model.config.model_type == "streaming":
         schema = enlarged(trackers["step"].schema, values)
         start = perf_counter()
         trackers["large"] = Tracker(model, schema)
@@ -60,17 +46,14 @@ def step_speed(model: SchemaModel, dialogues: Sequence[Dialogue], values: int) -
         for turn in dialogue.turns:
             chats.reverse()  # whichever goes second finds warmer caches
             for name, chat in chats:
-                with recording(model.encoder) as calls:
-                    times[name].append(seconds(chat.step, turn.user, turn.system))
-            times["bare"].append(seconds(bare, calls))
+                times[name].append(seconds(chat.step, turn.user, turn.system))
         if number == 0:  # a warm-up
             times.clear()
 
-    step, alone = _milliseconds(times["step"]), _milliseconds(times["bare"])
-    result = {"steps": len(times["step"]), "milliseconds": step, "bare_milliseconds": alone}
-    result["ratio"] = step["median"] / alone["median"]
+    step = milliseconds(times["step"])
+    result: dict[str, Any] = {"steps": len(times["step"]), "milliseconds": step}
     if ontology:
-        large = _milliseconds(times["large"])
+        large = milliseconds(times["large"])
         ratio = large["mean"] / step["mean"]  # means, since only some steps have spans to normalise
         result["large_ontology"] = {**ontology, "milliseconds": large, "ratio": ratio}
     return result

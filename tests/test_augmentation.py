@@ -1,0 +1,114 @@
+"""Rewritten dialogues keep true labels."""
+
+import re
+from itertools import pairwise
+from random import Random
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hf_dst.augmentation import invented
+from hf_dst.augmentation.asides import with_asides
+from hf_dst.augmentation.mix import augment
+from hf_dst.augmentation.names import renamed
+from hf_dst.augmentation.spelling import respelt
+from hf_dst.core.parsing import parse_labeled
+from hf_dst.core.state import domain_of, updated, updates
+from hf_dst.corpora.multiwoz_labels import assemble, multiwoz_schema
+from hf_dst.corpora.ontology import pruned, with_training_values
+from hf_dst.corpora.unseen import NAMES
+from hf_dst.models.streaming.lexicon import Lexicon
+from hf_dst.spans.derive import with_spans
+
+SCHEMA = multiwoz_schema()
+TURNS = [
+    ("", "i need a cheap place , i do not mind where .", {"hotel-pricerange": "cheap"}),
+    ("there s otto s lodge .", "book it for 2 people on friday .", {"hotel-bookpeople": "2"}),
+    ("ottos lodge is booked .", "are there any museum -s ?", {"attraction-type": "museum"}),
+    ("yes , 3 .", "get me a taxi from the hotel at 17:30 .", {"taxi-leaveat": "17:30"}),
+]
+TURNS[1][2].update({"hotel-name": "ottos lodge", "hotel-bookday": "friday"})
+TURNS[3][2].update({"taxi-departure": "ottos lodge"})
+
+
+def labeled(turns, name="d"):
+    states = [{}]
+    for _, _, changes in turns:
+        states.append(updated(states[-1], changes))
+    rows = [{"system": system, "user": user, "state": {}} for system, user, _ in turns]
+    dialogue = parse_labeled({"id": name, "turns": rows}).dialogue
+    return with_spans(assemble(name, dialogue.turns, states[1:]), SCHEMA)
+
+
+DIALOGUE = labeled(TURNS)
+KNOWN = with_training_values(SCHEMA, [DIALOGUE])
+
+
+@given(st.text(max_size=8))
+def test_spans_and_updates_stay_true(seed):
+    result = augment(DIALOGUE, KNOWN, 1, seed)
+    assert result == augment(DIALOGUE, KNOWN, 1, seed)
+    before = {}
+    for number, label in enumerate(result.labels):
+        assert {span.slot: span.value for span in label.spans} == updates(before, label.state)
+        for at in (span.evidence for span in label.spans):
+            text = getattr(result.dialogue.turns[at.turn], at.speaker)
+            assert at.turn <= number and at.text and text[at.start : at.end] == at.text
+        before = label.state
+
+
+def test_a_rate_of_zero_changes_nothing():
+    assert augment(DIALOGUE, KNOWN, 0, "seed") == DIALOGUE
+
+
+def test_respelling_undoes_preprocessing_and_varies_typed_values():
+    results = [respelt(DIALOGUE, Random(seed)) for seed in range(60)]
+    texts = [f"{turn.system} {turn.user}" for one in results for turn in one.dialogue.turns]
+    assert not [text for text in texts if re.search(r" -s| s | [.,?]", text)]
+    spans = [span for one in results for label in one.labels for span in label.spans]
+    assert {"5:30pm", "two", "Fri"} <= {span.evidence.text for span in spans}
+    lexicon = Lexicon(SCHEMA, 0.85)
+    for span in spans:
+        if span.slot in ("taxi-leaveat", "hotel-bookpeople"):
+            assert lexicon.resolve(SCHEMA.keys.index(span.slot), span.evidence.text) == span.value
+
+
+def test_a_new_name_replaces_every_mention_and_label():
+    result = renamed(DIALOGUE, SCHEMA, lambda slot: "Blue Door")
+    assert "otto" not in repr(result)
+    assert [turn.system for turn in result.dialogue.turns[1:3]] == [
+        "there s Blue Door .",
+        "Blue Door is booked .",
+    ]
+    state = result.labels[-1].state
+    assert state["hotel-name"] == state["taxi-departure"] == "blue door"
+
+
+def test_asides_leave_the_rest_of_the_dialogue_as_it_was():
+    kinds = set()
+    for seed in range(80):
+        result = with_asides(DIALOGUE, KNOWN, Random(seed))
+        states = dict(zip(result.dialogue.turns, result.labels, strict=True))
+        for turn, label in zip(DIALOGUE.dialogue.turns, DIALOGUE.labels, strict=True):
+            assert states.get(turn, label).state == label.state
+        for (_, before), (turn, after) in pairwise(states.items()):
+            if turn not in DIALOGUE.dialogue.turns:
+                changes = updates(before.state, after.state)
+                assert set(map(domain_of, changes)) <= set(before.domains)
+                kinds |= {v if v in (None, "dontcare") else "value" for v in changes.values()}
+                kinds |= set() if changes else {"talk"}
+    assert kinds == {None, "dontcare", "value", "talk"}
+
+
+def test_training_never_invents_the_words_of_the_unseen_names():
+    words = {word for names in NAMES.values() for name in names for word in name.lower().split()}
+    assert not words & set(invented._WORDS)
+
+
+def test_pruning_drops_rare_values_and_minority_spellings():
+    labels = ["ottos lodge"] * 3 + ["otto s lodge"] * 2
+    said = [("ottos lodge", label) for label in labels] + [("elm inn", "elm inn")]
+    train = [labeled([("", text, {"hotel-name": label})]) for text, label in said]
+    slots = pruned(with_training_values(SCHEMA, train), train).slots
+    assert slots[SCHEMA.keys.index("hotel-name")].values == ("ottos lodge",)
+    assert [slot for slot in slots if slot.closed] == [s for s in SCHEMA.slots if s.closed]

@@ -1,0 +1,203 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+import toy
+from conftest import launch, restless, training_inputs
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.torch import load_file
+from transformers import AutoModel
+
+from hf_dst import DSTError, StreamingModel, Tracker
+from hf_dst.benchmarks.timing import recording
+from hf_dst.core.parsing import parse_labeled
+from hf_dst.core.state import updated
+from hf_dst.corpora.multiwoz_labels import multiwoz_schema
+from hf_dst.models.streaming import codes, objective
+from hf_dst.spans.derive import with_spans
+from hf_dst.training.batches import collate
+from hf_dst.training.loop import Loop
+from hf_dst.training.summary import read_summary
+
+SCHEMA = {
+    "domains": {
+        "hotel": {
+            "slots": {
+                "name": {"type": "name"},
+                "area": {"type": "area", "values": toy.AREAS, "closed": True},
+                "wifi": {"type": "boolean"},
+            }
+        },
+        "taxi": {"slots": {"to": {"type": "location"}, "time": {"type": "time"}}},
+    }
+}
+# One dialogue that needs every operation.
+TURNS = [
+    ("", "a hotel in the north with wifi", {"hotel-area": "north", "hotel-wifi": "yes"}),
+    ("try Elm", "hm", {}),
+    ("anything else", "book that", {"hotel-name": "Elm", "hotel-area": None}),
+    ("what else", "a taxi there at 5pm", {"taxi-to": "Elm", "taxi-time": "17:00"}),
+    ("which area", "any", {"hotel-area": "dontcare"}),
+]
+
+
+def labeled_dialogue(schema):
+    rows, state = [], {}
+    for system, user, changes in TURNS:
+        state = updated(state, changes)
+        rows.append({"system": system, "user": user, "state": state})
+    return with_spans(parse_labeled({"id": "d", "turns": rows}), schema)
+
+
+def create(encoder, schema=SCHEMA, **options):
+    torch.manual_seed(0)
+    return StreamingModel.from_encoder(encoder(), schema, head_size=24, **options)
+
+
+@pytest.fixture(scope="module")
+def untrained(encoder):
+    return Tracker(restless(create(encoder)))
+
+
+def test_every_operation_is_learnt_and_has_its_evidence(encoder):
+    model = create(encoder, head_dropout=0, schema_dropout=0, encoder_dropout=False)
+    processor, labeled = model.processor(), labeled_dialogue(model.schema)
+    schema = model.tensors(processor.schema_inputs())
+    batch = model.tensors(collate(processor.examples(labeled)))
+    optimizer = torch.optim.Adam(model.train().parameters(), 4e-3)
+    for _ in range(200):
+        optimizer.zero_grad()
+        model(schema, **batch)["loss"].backward()
+        optimizer.step()
+    [predictions] = Tracker(model).track([labeled.dialogue])
+    assert [p.state for p in predictions] == [label.state for label in labeled.labels]
+    found = {(c.slot, c.value): c.evidence for p in predictions for c in p.changes}
+    for key in (("hotel-name", "Elm"), ("taxi-to", "Elm")):
+        assert (found[key].turn, found[key].speaker, found[key].text) == (1, "system", "Elm")
+    assert found["taxi-time", "17:00"].text == "5pm"
+    assert found["hotel-wifi", "yes"].text == "wifi"
+    assert found["hotel-area", "dontcare"].text == "any"
+
+
+@pytest.mark.parametrize("is_own", [False, True])
+def test_training_can_follow_the_models_own_mistakes(encoder, is_own):
+    model = create(encoder)
+    [example] = model.processor().examples(labeled_dialogue(model.schema))
+    targets = model.tensors(example.targets)
+    labels = objective.Labels(*(targets[name].long() for name in objective.Labels._fields))
+
+    def always_indifferent(rows, held, ages):
+        operations = torch.eye(len(codes.OPERATIONS))[codes.INDIFFERENT].log()
+        zeros = torch.zeros(*held.shape, 1)
+        return objective.Decision(operations.expand(*held.shape, -1), zeros, zeros)
+
+    arguments = (labels, labels.gold, targets["turns"], torch.tensor([is_own]))
+    past = objective.replay(always_indifferent, *arguments)
+    expected = torch.full_like(labels.gold, codes.ANY) if is_own else labels.gold
+    assert past.values[1:, 0].equal(expected[:-1]) and past.gold[1:].equal(labels.gold[:-1])
+    assert past.ages[:, 1, 0].tolist() == [codes.NEVER, codes.NEVER, 0, 1, 2]  # the offer of Elm
+
+
+def test_training_sees_the_memory_that_steps_carry(streaming):
+    model, seen = AutoModel.from_pretrained(streaming), []
+    schema, batch = training_inputs(model)
+    with model.reader.recall.register_forward_pre_hook(lambda _, args: seen.append(args[0])):
+        model(schema, **batch)
+        for row in toy.SPLITS["test"]:
+            Tracker(model).track([row])
+    assert seen[0].any()
+    torch.testing.assert_close(seen[0], torch.cat(seen[1:]), atol=1e-4, rtol=0)
+
+
+def test_a_late_turn_encodes_and_carries_no_more_than_an_early_one(encoder):
+    model = restless(create(encoder))
+    chat, sizes = Tracker(model).start(), []
+    with recording(model.encoder) as calls:
+        for _ in range(200):
+            chat.step("a hotel in the north", "anything else")
+            sizes.append(len(json.dumps(chat.to_dict())))
+    assert len(calls) == 200 and all(c["input_ids"].equal(calls[0]["input_ids"]) for c in calls)
+    assert max(sizes) < 1.5 * sizes[1]
+
+
+def test_no_weight_depends_on_the_schema(encoder):
+    few, many = (create(encoder, schema).state_dict() for schema in (SCHEMA, multiwoz_schema()))
+    assert all(weight.equal(many[name]) for name, weight in few.items())
+
+
+@given(st.lists(st.tuples(st.text(max_size=40), st.text(max_size=40)), min_size=1, max_size=4))
+def test_changes_are_valid_and_point_into_the_text(untrained, turns):
+    chat, state = untrained.start(), {}
+    for system, user in turns:
+        result = chat.step(user, system)
+        state = updated(state, {change.slot: change.value for change in result.changes})
+        assert result.state == state
+        assert state.get("hotel-area", "north") in (*toy.AREAS, "dontcare")
+        for change in result.changes:
+            assert 0 <= change.confidence <= 1
+            if at := change.evidence:
+                assert turns[at.turn][at.speaker == "user"][at.start : at.end] == at.text
+            else:
+                assert not (system or user)
+
+
+def test_modulation_touches_only_new_domains_on_their_turns(encoder):
+    def memory(beta, domains):
+        model = create(encoder, modulation_beta=beta, trained_domains=["hotel"])
+        chat = Tracker(model).start()
+        chat.step("a taxi to the north", domains=domains)
+        return np.array(chat.to_dict()["arrays"]["slots"])
+
+    plain = memory(1, ["taxi"])
+    assert (memory(0, []) == plain).all() and (memory(0, ["hotel"]) == plain).all()
+    for other in (plain, memory(0, ["taxi"])):
+        assert (memory(0.5, ["taxi"]) != other).any(1).tolist() == [False] * 3 + [True] * 2
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"offers": {"hotel-name": {"turn": 0}}},
+        {"offers": {"a-b": dict.fromkeys(("turn", "speaker", "start", "end", "text"), 0)}},
+        {"unnormalized": {"pizza-size": "small"}},
+    ],
+)
+def test_a_damaged_conversation_is_refused_when_resumed(untrained, damage):
+    with pytest.raises(DSTError, match="is damaged"):
+        untrained.resume(untrained.start().to_dict() | damage)
+
+
+def test_the_recipe_learns_and_stores_half_weights_that_load_whole(streaming):
+    summary = read_summary(streaming)
+    assert summary["best"]["joint_goal_accuracy"] == 100
+    assert {w.dtype for w in load_file(streaming / "model.safetensors").values()} == {torch.half}
+    assert AutoModel.from_pretrained(streaming).dtype == torch.float32
+    assert Tracker.from_pretrained(streaming).fingerprint == summary["weights_sha256"]
+
+
+def test_calibration_maps_confidences(streaming):
+    tracker = Tracker.from_pretrained(streaming, calibration=[[0, 0.1], [0, 0.25]])
+    assert [change.confidence for change in tracker.start().step("some thai food").changes] == [
+        0.25
+    ]
+
+
+def test_an_augmented_run_resumes_exactly(streaming_settings, dataset, tmp_path, cli, monkeypatch):
+    command = ["train", "streaming/cpu", *streaming_settings, "epochs=3", "save_steps=2"]
+    command += ["--data", dataset, "--out"]
+    update = Loop.update
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Loop, "update", lambda s, b: update(s, b) / (s.progress.step != 9))
+        cli(*command, tmp_path / "resumed")
+    for name in ("resumed", "whole"):
+        cli(*command, tmp_path / name)
+    resumed, whole = (read_summary(tmp_path / name) for name in ("resumed", "whole"))
+    assert resumed["weights_sha256"] == whole["weights_sha256"]
+
+
+def test_two_processes_train_in_bf16(streaming_settings, dataset, tmp_path):
+    settings = [*streaming_settings, "epochs=1", "mixed_precision=bf16", "--data", dataset]
+    script = ["train_sumbt.py", "--recipe", "streaming/cpu", *settings, "--out", tmp_path]
+    assert json.loads(launch(script, processes=2))["dialogues"] == len(toy.SPLITS["train"])
