@@ -16,6 +16,7 @@ class StreamingConfig(TrackerConfig):
             states, mistakes included, in place of the gold ones.
         match_threshold: From 0 to 1, how alike a span and a known value must be spelt for the
             value to replace it.
+        offer_threshold: The probability that a slot needs to take a name that only the system said.
     """
 
     model_type = "streaming"
@@ -28,6 +29,7 @@ class StreamingConfig(TrackerConfig):
         schema_dropout: float = 0.1,
         own_state_rate: float = 0.5,
         match_threshold: float = 0.85,
+        offer_threshold: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -37,3 +39,4 @@ class StreamingConfig(TrackerConfig):
         self.schema_dropout = check_range("schema_dropout", schema_dropout, 0, 1)
         self.own_state_rate = check_range("own_state_rate", own_state_rate, 0, 1)
         self.match_threshold = check_range("match_threshold", match_threshold, 0, 1)
+        self.offer_threshold = check_range("offer_threshold", offer_threshold, 0, 1)

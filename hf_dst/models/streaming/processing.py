@@ -153,6 +153,10 @@ class StreamingProcessor(TrackerProcessor):
         for column in (found["operations"] != KEEP).nonzero()[0].tolist():
             key = self._keys[column]
             value, at, chance = self._result(memory, exchange, found, column)
+            is_offer = value and at and at.speaker == "system"
+            is_name = self.schema.slots[column].type == "name"
+            if is_offer and is_name and chance < self.config["offer_threshold"]:
+                continue
             if (value or "").lower() != memory.state.get(key, "").lower():
                 changes.append(Change(key, value, self.confidence(chance), at))
                 ages[0, column] = 0
