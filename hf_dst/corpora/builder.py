@@ -90,7 +90,7 @@ def build_multiwoz(
     splits |= as_typed(splits, str(typed)) if typed else {}
     schema = with_training_values(multiwoz_schema(), splits.get("train", []))
     if unseen:
-        held_out = {name: splits[name] for name in ("validation", "test") if name in splits}
+        held_out: Splits = {name: splits[name] for name in ("validation", "test") if name in splits}
         splits |= unseen_names(held_out, schema)
     with tempfile.TemporaryDirectory() as cache, staged(out, last="README.md") as scratch:
         builder = MultiwozSp(splits, schema, cache)

@@ -117,7 +117,7 @@ class StreamingProcessor(TrackerProcessor):
             evidence = (memory.offers if is_offer else memory.evidence).get(key)
             text = memory.state.get(key)
             if is_offer:
-                text = evidence and self.lexicon.resolve(self._columns[key], evidence.text)
+                text = self.lexicon.resolve(self._columns[key], evidence.text) if evidence else None
             if text and text != DONTCARE and (value := self.lexicon.resolve(column, text)):
                 evidence, total = totals.get(value, (evidence, 0.0))
                 totals[value] = evidence, total + float(chances[source])
