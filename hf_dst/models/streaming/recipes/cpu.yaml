@@ -14,5 +14,5 @@ learning_rate: 1.0e-3
 encoder_learning_rate: 2.0e-4
 weight_decay: 0.05
 mixed_precision: bf16
-epochs: 4
+epochs: 6
 warmup: 0.04
