@@ -27,7 +27,8 @@ RECORDS = sorted(path.parent for path in ROOT.glob("model_cards/*/metrics.json")
 @pytest.fixture(scope="module")
 def multiwoz(corpora, tmp_path_factory):
     out = tmp_path_factory.mktemp("multiwoz_sp")
-    build_multiwoz(out, corpora / "multiwoz-2.1-tsv", corpora / "multiwoz-2.0-tsv", unseen=True)
+    sources = (corpora / "multiwoz-2.1-tsv", corpora / "multiwoz-2.0-tsv")
+    build_multiwoz(out, *sources, unseen=True, acts=corpora / "multiwoz-2.1-json")
     return out
 
 

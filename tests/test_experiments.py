@@ -12,9 +12,10 @@ from hf_dst.cli.main import main
 from hf_dst.core.schema import SCHEMA_FILE, load_schema
 from hf_dst.corpora.builder import build_multiwoz
 from hf_dst.corpora.ontology import thinned
+from hf_dst.experiments.entries import Run
 from hf_dst.experiments.matching import FuzzyMatcher
 from hf_dst.experiments.measure import Measurer, normalized
-from hf_dst.experiments.study import Run, bundled_studies, load_study
+from hf_dst.experiments.study import bundled_studies, load_study
 
 RUNS = {
     "own": {"tracker": "savn"},

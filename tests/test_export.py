@@ -31,6 +31,8 @@ def test_another_encoder_and_modulation_export_too(encoder, tmp_path):
     chats = [Tracker.from_pretrained(tmp_path, backend="onnx").start(), Tracker(model).start()]
     for text in ("some thai food", "north " * 99):
         assert_same(*([chat.step(text, domains=["hotel"])] for chat in chats))
+    with pytest.raises(DSTError, match="use the torch backend"):
+        chats[1].step("hi", output_attentions=True)
     memory, expected = (sum(chat.to_dict()["arrays"]["slots"], []) for chat in chats)  # noqa: RUF017
     assert memory == pytest.approx(expected, abs=1e-4)
 

@@ -16,6 +16,9 @@ def _model_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--normalizer", help="a value normaliser's folder, or none (default: the model's own)"
     )
+    parser.add_argument(
+        "--modulation-beta", type=float, metavar="BETA", help="in place of the model's own"
+    )
     _schema_flag(parser, "YAML or JSON schema to track in place of the model's own")
 
 
@@ -70,6 +73,9 @@ def _parser() -> ArgumentParser:
         "--as-typed", metavar="SOURCE", help="add validation and test with the text of this source"
     )
     multiwoz.add_argument(
+        "--acts", metavar="SOURCE", help="take turns' domains from this source's dialogue acts"
+    )
+    multiwoz.add_argument(
         "--unseen-names", action="store_true", help="add validation and test with new venue names"
     )
     multiwoz.add_argument("--out", default="multiwoz_sp", help="the folder (default: multiwoz_sp)")
@@ -84,6 +90,9 @@ def _parser() -> ArgumentParser:
     _model_flags(evaluate)
     _scoring_flags(evaluate)
     _batch_flag(evaluate)
+    evaluate.add_argument(
+        "--oracle-domains", action="store_true", help="modulate by the labels' domains, not a guess"
+    )
     evaluate.add_argument("--record", type=Path, metavar="DIR", help="add to the run record here")
 
     score = command("score", "score any tracker's predictions")

@@ -13,4 +13,5 @@ def run(arguments: Namespace) -> None:
     if not sys.stderr.isatty():
         datasets.disable_progress_bars()
     sources = (arguments.source, arguments.as_typed)
-    print(split_table(build_multiwoz(arguments.out, *sources, unseen=arguments.unseen_names)))
+    manifest = build_multiwoz(arguments.out, *sources, arguments.unseen_names, arguments.acts)
+    print(split_table(manifest))

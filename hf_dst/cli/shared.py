@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from hf_dst.core.prediction import Change
+from hf_dst.core.schema import Schema
 from hf_dst.report import tables
 from hf_dst.tracking.normalizer import Normalizer
 from hf_dst.tracking.tracker import Tracker
@@ -13,11 +14,13 @@ from hf_dst.tracking.tracker import Tracker
 logger = logging.getLogger(__name__)
 
 
-def load_tracker(arguments: Namespace) -> Tracker:
-    options = {"schema": arguments.schema, "device": arguments.device}
+def load_tracker(arguments: Namespace, schema: Schema | None = None) -> Tracker:
+    options = {"schema": schema or arguments.schema, "device": arguments.device}
     normalizer: Normalizer | bool = arguments.normalizer is None
     if arguments.normalizer not in (None, "none"):
         normalizer = Normalizer.from_pretrained(arguments.normalizer, **options)
+    if arguments.modulation_beta is not None:
+        options["modulation_beta"] = arguments.modulation_beta
     return Tracker.from_pretrained(
         arguments.model, backend=arguments.backend, normalizer=normalizer, **options
     )

@@ -40,3 +40,16 @@ class Prediction:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+@dataclass(frozen=True)
+class Attentions:
+    """For each slot, a weight a token. They are means over heads, and add up to 1."""
+
+    tokens: list[str]
+    weights: dict[str, list[float]]
+
+
+@dataclass(frozen=True)
+class AttendedPrediction(Prediction):
+    attentions: Attentions

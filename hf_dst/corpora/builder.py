@@ -15,7 +15,7 @@ from hf_dst.core.files import PathLike, staged, write_json
 from hf_dst.core.schema import SCHEMA_FILE, Schema
 from hf_dst.corpora.dataset_card import dataset_card
 from hf_dst.corpora.labeled import FORMAT_VERSION, MANIFEST_FILE, read_manifest
-from hf_dst.corpora.multiwoz import OFFICIAL_URL, as_typed, read_multiwoz
+from hf_dst.corpora.multiwoz import OFFICIAL_URL, as_typed, read_multiwoz, with_acts
 from hf_dst.corpora.multiwoz_labels import Splits, multiwoz_schema
 from hf_dst.corpora.ontology import with_training_values
 from hf_dst.corpora.rows import to_row
@@ -78,6 +78,7 @@ def build_multiwoz(
     source: PathLike | None = None,
     typed: PathLike | None = None,
     unseen: bool = False,
+    acts: PathLike | None = None,
 ) -> dict[str, Any]:
     """Write the dataset folder and return its manifest. With no source, download MultiWOZ 2.1."""
     out = Path(out)
@@ -87,6 +88,7 @@ def build_multiwoz(
     elif out.is_file() or (out / "README.md").exists() or (out / SCHEMA_FILE).exists():
         raise DSTError(f"{out}: holds files that are not a dataset of ours; choose another --out")
     splits = read_multiwoz(str(source or OFFICIAL_URL))
+    splits = with_acts(splits, str(acts)) if acts else splits
     splits |= as_typed(splits, str(typed)) if typed else {}
     schema = with_training_values(multiwoz_schema(), splits.get("train", []))
     if unseen:

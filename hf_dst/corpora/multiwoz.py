@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from hf_dst.core.dialogue import LabeledDialogue
 from hf_dst.core.errors import DSTError, located
 from hf_dst.corpora.multiwoz_json import read_json
 from hf_dst.corpora.multiwoz_labels import Splits
@@ -64,4 +65,24 @@ def as_typed(splits: Splits, location: str | Path) -> Splits:
             if len(typed.turns) > count:
                 logger.info("%s: as-typed turns from %d on have no label", labeled.id, count)
             dialogues.append(replace(labeled, dialogue=replace(typed, turns=typed.turns[:count])))
+    return joined
+
+
+def with_acts(splits: Splits, location: str | Path) -> Splits:
+    """Each turn takes its domains from a source with dialogue acts, where that has the turn."""
+    acted = {d.id: d.labels for split in read_multiwoz(location).values() for d in split}
+
+    def join(labeled: LabeledDialogue) -> LabeledDialogue:
+        pairs = zip(labeled.labels, acted.get(labeled.id, ()), strict=False)
+        taken = tuple(replace(own, domains=other.domains) for own, other in pairs)
+        return replace(labeled, labels=taken + labeled.labels[len(taken) :])
+
+    joined: Splits = {name: list(map(join, dialogues)) for name, dialogues in splits.items()}
+    if joined == splits:
+        raise DSTError(f"{location}: changes no turn's domains; pass JSON that has dialogue acts")
+    for name, dialogues in splits.items():
+        if missing := sum(labeled.id not in acted for labeled in dialogues):
+            logger.info(
+                "%s: %d dialogue(s) have no acts; their updates give domains", name, missing
+            )
     return joined

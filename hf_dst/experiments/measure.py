@@ -10,8 +10,8 @@ from hf_dst.core.prediction import Prediction
 from hf_dst.core.schema import SCHEMA_FILE, load_schema
 from hf_dst.corpora.labeled import read_split
 from hf_dst.corpora.ontology import thinned
+from hf_dst.experiments.entries import FUZZY, NO_NORMALIZER, Run
 from hf_dst.experiments.matching import FuzzyMatcher
-from hf_dst.experiments.study import FUZZY, NO_NORMALIZER, Run
 from hf_dst.scoring.protocols import Protocol
 from hf_dst.scoring.score import RESAMPLES, score
 from hf_dst.tracking.evaluation import oracle_spans, predict

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from hf_dst.core.errors import DSTError
 from hf_dst.core.files import staged
+from hf_dst.experiments.entries import Table
 from hf_dst.experiments.records import Records
-from hf_dst.experiments.study import Study, Table
+from hf_dst.experiments.study import Study
 from hf_dst.experiments.tables import TABLES, models_table
+from hf_dst.experiments.zero_shot import tables as zero_shot
 from hf_dst.report.tables import markdown_text
 
 PAGE_FILE = "README.md"
@@ -31,11 +33,16 @@ def _plots(study: Study, records: Records) -> dict[int, tuple[str, Table]]:
 
 def page(study: Study, records: Records) -> str:
     plots = _plots(study, records)
-    sections = [
-        *(_MARK, f"# {markdown_text(study.title)}", _paragraph(study.note)),
-        f"Recipe: {markdown_text(study.variant)}. Figures are percentages, under the strict "
-        "protocol. A θ marked as chosen was the best on the validation split.",
-    ]
+    sections = [_MARK, f"# {markdown_text(study.title)}", _paragraph(study.note)]
+    setup = f"Recipe: {markdown_text(study.variant)}. Figures are percentages, under the "
+    if study.leave_one_out:
+        sections += [
+            setup + "zero-shot protocol.",
+            *zero_shot.sections(study.leave_one_out, records),
+        ]
+    if study.tables:
+        chosen = "A θ marked as chosen was the best on the validation split."
+        sections.append(f"{setup}strict protocol. {chosen}")
     for number, spec in enumerate(study.tables, 1):
         sections += [f"## {markdown_text(spec.title)}", _paragraph(spec.note)]
         sections.append(TABLES[spec.kind](spec, records))
@@ -47,7 +54,8 @@ def page(study: Study, records: Records) -> str:
 
 
 def write_page(study: Study, records: Records, folder: Path) -> str:
-    if any(spec.kind in _PLOTTED for spec in study.tables) and not find_spec("matplotlib"):
+    has_plots = study.leave_one_out or any(spec.kind in _PLOTTED for spec in study.tables)
+    if has_plots and not find_spec("matplotlib"):
         raise DSTError("this study has plots; install matplotlib, or hf-dst's `plots` extra")
     path = folder / PAGE_FILE
     if path.exists() and not path.read_bytes().startswith(_MARK.encode()):
@@ -59,4 +67,8 @@ def write_page(study: Study, records: Records, folder: Path) -> str:
             from hf_dst.experiments.plots import draw
 
             draw(spec, records, scratch / file)
+        if study.leave_one_out:
+            from hf_dst.experiments.zero_shot.plots import draw_all
+
+            draw_all(study.leave_one_out, records, scratch)
     return text

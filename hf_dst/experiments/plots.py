@@ -1,13 +1,14 @@
 """A study's plots, from its records and nothing else."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from hf_dst.experiments.entries import Table
 from hf_dst.experiments.records import Records
-from hf_dst.experiments.study import Table
 from hf_dst.experiments.tables import grid, slot_errors
 
 
@@ -44,7 +45,10 @@ def _slot_bars(spec: Table, records: Records) -> Figure:
     return figure
 
 
-def draw(spec: Table, records: Records, path: Path) -> None:
+def saved(plot: Callable[[], Figure], path: Path) -> None:
     with matplotlib.rc_context({"text.parse_math": False}):  # a `$` in a name stays text
-        figure = (_heat_map if spec.kind == "grid" else _slot_bars)(spec, records)
-        figure.savefig(path, metadata={"Software": None})
+        plot().savefig(path, metadata={"Software": None})
+
+
+def draw(spec: Table, records: Records, path: Path) -> None:
+    saved(lambda: (_heat_map if spec.kind == "grid" else _slot_bars)(spec, records), path)

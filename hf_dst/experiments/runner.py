@@ -7,11 +7,15 @@ from functools import cache
 from pathlib import Path
 
 from hf_dst.core.errors import DSTError, located, suggest
+from hf_dst.core.schema import SCHEMA_FILE, load_schema
+from hf_dst.corpora.holdout import find_domain
 from hf_dst.corpora.labeled import checksum, read_split
 from hf_dst.experiments.measure import Measurer
 from hf_dst.experiments.page import write_page
 from hf_dst.experiments.records import check_same, read_records, write_record
 from hf_dst.experiments.study import Study
+from hf_dst.experiments.zero_shot.measure import HeldOut, oracle_checksum
+from hf_dst.experiments.zero_shot.plan import HeldOutRun
 from hf_dst.training import provenance
 from hf_dst.training.run import train, typed
 
@@ -29,11 +33,17 @@ def run_study(study: Study, data: Path, out: Path, models: Path, only: Sequence[
         with located(f"model {name!r}"):
             typed(recipe)
 
-    summed = cache(lambda split: checksum(read_split(data, split)))
+    read = cache(lambda split: read_split(data, split))
+    summed = cache(lambda split: checksum(read(split)))
     checksums = {
         name: {f"{split} split": summed(split) for split in ("train", "validation", run.split)}
         for name, run in study.runs.items()
     }
+    schema = load_schema(data / SCHEMA_FILE)
+    for name, run in study.runs.items():
+        if isinstance(run, HeldOutRun):
+            find_domain(schema, run.domain)
+            checksums[name]["oracle"] = oracle_checksum([*read("validation"), *read(run.split)])
     records = read_records(study, out)
     for name, record in records.items():
         check_same(out, name, record["data_checksums"], checksums[name])
@@ -52,6 +62,10 @@ def run_study(study: Study, data: Path, out: Path, models: Path, only: Sequence[
             "data_checksums": checksums[name],
             "models": {model: trained(model) for model in run.models},
         }
-        write_record(study, out, name, facts | measure(run))
+        if isinstance(run, HeldOutRun):
+            facts |= HeldOut(run, models, schema).measure(read("validation"), read(run.split), out)
+        else:
+            facts |= measure(run)
+        write_record(study, out, name, facts)
         page = write_page(study, read_records(study, out), out)
     return page

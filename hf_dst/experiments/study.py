@@ -4,82 +4,32 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError
 
 from hf_dst.core.errors import DSTError, located, suggest
 from hf_dst.core.files import check_version, read_settings
 from hf_dst.core.limits import MAX_GRID_CELLS, check_limit
 from hf_dst.core.parsing import fields
+from hf_dst.experiments.entries import FUZZY, NO_NORMALIZER, Entry, Model, Run, Table
+from hf_dst.experiments.zero_shot.plan import LeaveOneOut, expanded
 from hf_dst.models import METHODS
 from hf_dst.training.recipe import Recipe, bundled_recipes, load_recipe, normalizer_recipe
 
 FORMAT_VERSION = 1
-NO_NORMALIZER, FUZZY = "none", "fuzzy"
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,99}")
-_OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-_Texts = Annotated[list[str], _OneOrMore]
-_Thresholds = Annotated[list[Annotated[float, Field(ge=-1, le=1)]], _OneOrMore]
-_Shares = Annotated[list[Annotated[float, Field(gt=0, le=1)]], _OneOrMore, Field(min_length=1)]
 
 
-class _Entry(BaseModel):
-    """`docs/experiments.md` describes each setting."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, data: Any) -> dict[str, Any]:
-        entries = fields(data, "a group of settings")
-        for key in entries:
-            if key not in cls.model_fields:
-                raise DSTError(f"unknown key {key!r}; {suggest(key, cls.model_fields)}")
-        return {key: value for key, value in entries.items() if value is not None}
-
-
-class Model(_Entry):
-    recipe: str
-    overrides: _Texts = []
-    overrides_for: dict[str, _Texts] = {}
-
-
-class Run(_Entry):
-    tracker: str | None = None
-    oracle_spans: bool = False
-    normalizer: str | None = None
-    threshold: _Thresholds = []
-    choose_threshold: _Thresholds = []
-    ontology: _Shares = [1.0]
-    split: str = "test"
-
-    @property
-    def is_grid(self) -> bool:
-        return len(self.threshold) > 1 or len(self.ontology) > 1
-
-    @property
-    def models(self) -> list[str]:
-        names = dict.fromkeys([self.tracker, self.normalizer])
-        return [name for name in names if name and name not in (NO_NORMALIZER, FUZZY)]
-
-
-class Table(_Entry):
-    title: str
-    kind: Literal["scores", "grid", "slots", "spans"] = "scores"
-    runs: Annotated[_Texts, Field(min_length=1)]
-    note: str = ""
-    paper: dict[str, Annotated[list[float], _OneOrMore, Field(min_length=1)]] = {}
-
-
-class _File(_Entry):
+class _File(Entry):
     format_version: Any = None
     title: str
     note: str = ""
-    models: dict[str, Model] = {}
-    runs: dict[str, Run] = Field(min_length=1)
-    tables: list[Table] = []
+    models: dict[str, Model] = Field({})
+    runs: dict[str, Run] = Field({})
+    tables: list[Table] = Field([])
+    leave_one_out: LeaveOneOut | None = None
 
 
 @dataclass(frozen=True)
@@ -90,6 +40,7 @@ class Study:
     recipes: dict[str, Recipe]
     runs: dict[str, Run]
     tables: list[Table]
+    leave_one_out: LeaveOneOut | None
 
 
 def bundled_studies() -> dict[str, Path]:
@@ -181,6 +132,8 @@ def load_study(name: str, variant: str = "cpu", overrides: Sequence[str] = ()) -
             cause = problem.get("ctx", {}).get("error") or f"{problem['msg'].lower()}; correct it"
             place = ".".join(map(str, problem["loc"])) or "top level"
             raise DSTError(f"{place}: {cause}") from None
+        if not (file.runs or file.leave_one_out):
+            raise DSTError("has nothing to run; add runs or leave_one_out")
         recipes, runs = {}, {}
         for key, model in file.models.items():
             with located(f"model {key!r}"):
@@ -193,8 +146,14 @@ def load_study(name: str, variant: str = "cpu", overrides: Sequence[str] = ()) -
         for table in file.tables:
             with located(f"table {table.title!r}"):
                 _check_table(table, runs)
-    tables = file.tables or [
-        Table.model_validate({"title": key, "kind": _kinds(run)[0], "runs": key})
-        for key, run in runs.items()
-    ]
-    return Study(file.title, file.note, variant, recipes, runs, tables)
+        tables = file.tables or [
+            Table.model_validate({"title": key, "kind": _kinds(run)[0], "runs": key})
+            for key, run in runs.items()
+        ]
+        with located("leave_one_out"):
+            for key, recipe, run in expanded(file.leave_one_out, dict(recipes), variant):
+                _check_name(key)
+                if key in file.models or key in file.runs:
+                    raise DSTError(f"makes {key!r}, which is named already; rename that one")
+                recipes[key], runs[key] = recipe, run
+    return Study(file.title, file.note, variant, recipes, runs, tables, file.leave_one_out)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from hf_dst.experiments.entries import Table
 from hf_dst.experiments.measure import headline
 from hf_dst.experiments.records import Records
-from hf_dst.experiments.study import Study, Table
+from hf_dst.experiments.study import Study
 from hf_dst.report.tables import markdown_text, table, with_interval
 
 NOT_RUN = "not run"

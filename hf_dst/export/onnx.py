@@ -51,7 +51,7 @@ def _write_graphs(model: StreamingModel, folder: Path) -> None:
     inputs = model.tensors(processor.inputs([step], [processor.exchange(step.turn)]))
 
     def run(given: Tensors) -> Tensors:
-        return model.step(given, **{name: given[name] for name in inputs})
+        return model.step(given, **{name: given[name] for name in inputs}, output_attentions=False)
 
     write_graph(model, run, schema | inputs, _AXES, folder / STEP_GRAPHS["onnx"])
     write_int8(folder / STEP_GRAPHS["onnx"], folder / STEP_GRAPHS["onnx-int8"])

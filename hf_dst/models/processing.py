@@ -1,7 +1,7 @@
 """The half of a model that turns text into arrays and arrays into changes. No torch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -9,7 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from hf_dst.core.dialogue import LabeledDialogue, Turn
-from hf_dst.core.prediction import Change, Evidence
+from hf_dst.core.prediction import Attentions, Change, Evidence
 from hf_dst.core.schema import Schema
 from hf_dst.core.state import State
 from hf_dst.models.tokens import Arrays, TextSplitter, Tokens
@@ -29,6 +29,7 @@ class Memory:
     arrays: Arrays = field(default_factory=dict)
     evidence: Mapping[str, Evidence] = field(default_factory=dict)  # for the state's values
     offers: Mapping[str, Evidence] = field(default_factory=dict)  # the system's latest, by slot
+    domains: frozenset[str] = frozenset()  # what the last turn was about, where that matters
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Step:
 
     memory: Memory
     turn: Turn
-    domains: frozenset[str] = frozenset()  # what the turn is about, where the caller knows
+    domains: frozenset[str] | None = None  # what the turn is about; None leaves it to the engine
+    output_attentions: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Outcome:
     arrays: Arrays = field(default_factory=dict)
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     offers: Mapping[str, Evidence] = field(default_factory=dict)
+    attentions: Attentions | None = None
 
 
 @dataclass(frozen=True)
@@ -94,8 +97,23 @@ class TrackerProcessor(Processor):
 
     def modulated_domains(self, step: Step) -> list[bool]:
         """For each domain of the schema: is it new to the model, and is this turn about it?"""
-        new = step.domains.difference(self.config["trained_domains"])
+        new = set(step.domains or ()).difference(self.config["trained_domains"])
         return [domain in new for domain in self.schema.domains]
+
+    def run(self, backend: Backend, inputs: Arrays, steps: Iterable[Step]) -> Arrays:
+        """The model's `step`, with its `attentions` if any of `steps` asks for them."""
+        asked = any(step.output_attentions for step in steps)
+        return backend.run(
+            "step", inputs | ({"output_attentions": np.array(True)} if asked else {})
+        )
+
+    def attentions(self, tokens: Tokens, output: Arrays, row: int) -> Attentions | None:
+        if "attentions" not in output:
+            return None
+        weights = output["attentions"][row, :, : len(tokens)].tolist()
+        return Attentions(
+            self.split.names(tokens), dict(zip(self.schema.keys, weights, strict=True))
+        )
 
     def confidence(self, chance: float) -> float:
         """A change's confidence, from the model's own probability for it."""

@@ -52,6 +52,9 @@ class TextSplitter:
         pairs = zip(encoding.ids, encoding.offsets, strict=True)
         return [(token, segment, *offsets) for token, offsets in pairs]
 
+    def names(self, tokens: Tokens) -> list[str]:
+        return [self._tokenizer.id_to_token(token) or "" for token in tokens.ids.tolist()]
+
     def __call__(self, *texts: str) -> Tokens:
         """One text or a pair. Pieces are filled from the end, which keeps the newest text whole."""
         template = self._templates[len(texts)]

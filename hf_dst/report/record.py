@@ -38,6 +38,11 @@ def predictions_file(result: str) -> str:
     return "predictions.jsonl.gz" if result == "test" else f"predictions-{result}.jsonl.gz"
 
 
+def write_states(path: Path, predictions: Sequence[Prediction]) -> None:
+    rows = (json.dumps({"id": p.id, "turn": p.turn, "state": p.state}) + "\n" for p in predictions)
+    path.write_bytes(gzip.compress("".join(rows).encode(), mtime=0))
+
+
 def add_result(
     folder: Path,
     record: dict[str, Any],
@@ -50,9 +55,7 @@ def add_result(
     setup = ["unnormalized" if is_raw else "", result["backend"].removeprefix("torch")]
     name = "-".join(filter(None, [result["split"], *protocol, *setup]))
     record = {**record, "results": {**record["results"], name: result}}
-    rows = (json.dumps({"id": p.id, "turn": p.turn, "state": p.state}) + "\n" for p in predictions)
     with staged(folder, last=METRICS_FILE) as scratch:
-        packed = gzip.compress("".join(rows).encode(), mtime=0)
-        (scratch / predictions_file(name)).write_bytes(packed)
+        write_states(scratch / predictions_file(name), predictions)
         write_json(scratch / METRICS_FILE, record)
         (scratch / "README.md").write_text(model_card(record), encoding="utf-8")

@@ -38,6 +38,7 @@ def with_interval(scores: Mapping[str, Any], metric: str) -> str:
 
 def heading(scores: Mapping[str, Any]) -> str:
     domain = f" on {printable(scores['domain'])}" if scores["domain"] else ""
+    domain += ", with oracle domains" if scores.get("oracle_domains") else ""
     return (
         f"Protocol {scores['protocol']}{domain}: {scores['dialogues']:,} dialogues, "
         f"{scores['turns']:,} turns, {scores['slots']} slots."

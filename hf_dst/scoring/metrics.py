@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,3 +94,17 @@ def intervals(dialogues: Sequence[Counts], resamples: int, seed: int) -> dict[st
         name: np.percentile([sample[name] for sample in samples], [2.5, 97.5]).tolist()
         for name in samples[0]
     }
+
+
+def empty_share(counts: Counts) -> float:
+    """The percentage of slots, over all turns, that are predicted empty."""
+    return 100 - _percent(counts[_PREDICTED], counts[_CELLS])
+
+
+def gain(ours: Sequence[Counts], theirs: Sequence[Counts], resamples: int) -> dict[str, Any]:
+    """Points of joint goal accuracy over `theirs`, resampling the same dialogues for both."""
+    differences = np.stack(ours)
+    differences[:, _JOINT] -= np.stack(theirs)[:, _JOINT]
+    name = "joint_goal_accuracy"
+    interval = intervals(list(differences), resamples, seed=0)[name]
+    return {"points": metrics(differences.sum(axis=0))[name], "interval": interval}

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from hf_dst.core.dialogue import Turn
-from hf_dst.core.errors import DSTError, first_line, suggest
+from hf_dst.core.errors import DSTError, first_line
 from hf_dst.core.files import check_version
 from hf_dst.core.prediction import Evidence, Prediction
 from hf_dst.core.state import State, parse_state
@@ -31,16 +31,21 @@ class Conversation:
     def state(self) -> State:
         return dict(self._memory.normalized)
 
-    def step(self, user: str, system: str = "", *, domains: Iterable[str] = ()) -> Prediction:
+    def step(
+        self,
+        user: str,
+        system: str = "",
+        *,
+        domains: Iterable[str] | None = None,
+        output_attentions: bool = False,
+    ) -> Prediction:
         """Track one exchange. `system` is what the system said before `user`.
 
-        `domains` says what the turn is about, which only attention modulation reads.
+        `domains` says what the turn is about, which only attention modulation reads; by default
+        it is guessed from the schema. With `output_attentions`, the result also has `attentions`.
         """
-        about = frozenset([domains] if isinstance(domains, str) else domains)
-        for domain in about:
-            if domain not in (known := self._engine.processor.schema.domains):
-                raise DSTError(f"unknown domain {domain!r}; {suggest(domain, known)}")
-        step = Step(self._memory, Turn("" if system is None else system, user), about)
+        turn = Turn("" if system is None else system, user)
+        step = Step(self._memory, turn, self._engine.checked_domains(domains), output_attentions)
         [(prediction, self._memory)] = self._engine.advance([self.id], [step])
         return prediction
 
@@ -57,6 +62,7 @@ class Conversation:
             "arrays": {name: array.tolist() for name, array in self._memory.arrays.items()},
             "evidence": {slot: asdict(at) for slot, at in self._memory.evidence.items()},
             "offers": {slot: asdict(at) for slot, at in self._memory.offers.items()},
+            "domains": sorted(self._memory.domains),
         }
 
 
@@ -85,7 +91,8 @@ def restore(engine: Engine, saved: Mapping[str, Any]) -> Conversation:
             *engine.processor.schema.keys
         }:
             raise DSTError(f"the schema has no slot {min(unknown)!r}")
-        memory = Memory(int(saved["turns"]), *states, history, arrays, evidence, offers)
+        domains = engine.checked_domains(saved.get("domains")) or frozenset()
+        memory = Memory(int(saved["turns"]), *states, history, arrays, evidence, offers, domains)
         return Conversation(engine, str(saved["id"]), memory)
     except (KeyError, TypeError, ValueError) as error:
         raise DSTError(f"the conversation is damaged ({first_line(error)}); {remedy}") from None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tqdm.auto import tqdm
 
 from hf_dst.core.dialogue import LabeledDialogue, Support
+from hf_dst.core.errors import DSTError
 from hf_dst.core.prediction import Prediction
 from hf_dst.core.schema import Schema
 from hf_dst.core.state import State, updated
@@ -18,9 +19,16 @@ def predict(
     labeled: Sequence[LabeledDialogue],
     batch_size: int = BATCH_SIZE,
     progress: bool = True,
+    oracle_domains: bool = False,
 ) -> list[Prediction]:
-    """Track the dialogues with their labels held back."""
-    tracked = tracker.stream((item.dialogue for item in labeled), batch_size)
+    """Track the dialogues with their labels held back, or all but each turn's domains."""
+    if oracle_domains and not any(label.domains for item in labeled for label in item.labels):
+        raise DSTError("these labels do not say what a turn is about; use a dataset folder")
+    scripts = (
+        (item.dialogue, [frozenset(one.domains) for one in item.labels] if oracle_domains else None)
+        for item in labeled
+    )
+    tracked = tracker._engine.replay(scripts, batch_size)
     bar = tqdm(
         tracked,
         "Tracking",

@@ -69,6 +69,8 @@ class OnnxBackend:
         self._step = _Graph(model.folder / STEP_GRAPHS[model.backend])
 
     def run(self, method: str, inputs: Arrays) -> Arrays:
+        if "output_attentions" in inputs:
+            raise DSTError("an export has no attentions to give; use the torch backend")
         return self._step(self._schema | inputs)
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from hf_dst.core.files import PathLike
 from hf_dst.core.parsing import parse_dialogue
 from hf_dst.core.prediction import Prediction
 from hf_dst.core.schema import Schema, SchemaLike, load_schema
-from hf_dst.models.processing import Backend, Step, TrackerProcessor
+from hf_dst.models.processing import Backend, TrackerProcessor
 from hf_dst.tracking.conversation import Conversation, restore
 from hf_dst.tracking.engine import Engine
 from hf_dst.tracking.exported import MANIFEST_FILE, STEP_GRAPHS, ExportedModel, OnnxBackend
@@ -113,23 +112,8 @@ class Tracker:
         """As `track`, reading and yielding as it goes."""
         if isinstance(dialogues, Mapping | str | Dialogue):
             raise DSTError("expected several dialogues; put a single one in a list")
-        if batch_size < 1:
-            raise DSTError(f"the batch size is {batch_size}; make it 1 or more")
         parsed = (_parse(index, row) for index, row in enumerate(dialogues))
-        while batch := list(islice(parsed, batch_size)):
-            yield from self._replay(batch)
-
-    def _replay(self, batch: list[Dialogue]) -> list[list[Prediction]]:
-        memories = [self._engine.begin() for _ in batch]
-        predictions: list[list[Prediction]] = [[] for _ in batch]
-        for turn in range(max(len(dialogue.turns) for dialogue in batch)):
-            live = [i for i, dialogue in enumerate(batch) if turn < len(dialogue.turns)]
-            steps = [Step(memories[i], batch[i].turns[turn]) for i in live]
-            results = self._engine.advance([batch[i].id for i in live], steps)
-            for i, (prediction, memory) in zip(live, results, strict=True):
-                predictions[i].append(prediction)
-                memories[i] = memory
-        return predictions
+        yield from self._engine.replay(((dialogue, None) for dialogue in parsed), batch_size)
 
 
 def _parse(index: int, row: Any) -> Dialogue:

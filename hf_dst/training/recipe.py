@@ -23,6 +23,7 @@ _SHARED = {
     "train_dialogues",
     "validation_split",
     "validation_dialogues",
+    "hold_out",
 }
 
 
@@ -43,6 +44,7 @@ class Recipe(BaseModel):
     train_dialogues: int | None = Field(None, gt=0)
     validation_split: str = "validation"
     validation_dialogues: int | None = Field(None, gt=0)
+    hold_out: str | None = None
 
     prune_values: bool = False
     augment: float = Field(0, ge=0, le=1)

@@ -15,6 +15,7 @@ from hf_dst.core.dialogue import LabeledDialogue
 from hf_dst.core.errors import DSTError, first_line
 from hf_dst.core.files import PathLike, discard_staged
 from hf_dst.core.state import domain_of
+from hf_dst.corpora.holdout import dialogues_without, find_domain, schema_without
 from hf_dst.corpora.labeled import checksum, load_labeled, read_split
 from hf_dst.corpora.ontology import pruned, with_training_values
 from hf_dst.models.base import MODELS, SchemaModel, digest
@@ -52,9 +53,15 @@ def load_data(recipe: Recipe, folder: Path) -> TrainingData:
         raise DSTError(f"{folder}: is a file; train on a folder from `hf-dst data multiwoz`")
     labeled = load_labeled(folder, "train")
     assert labeled.schema is not None
-    train = _sample(labeled.dialogues, recipe.train_dialogues)
-    validation = _sample(read_split(folder, recipe.validation_split), recipe.validation_dialogues)
-    schema = with_training_values(labeled.schema, train)
+    train, schema = labeled.dialogues, labeled.schema
+    validation = read_split(folder, recipe.validation_split)
+    if recipe.hold_out:
+        domain = find_domain(schema, recipe.hold_out)
+        train, validation = (dialogues_without(split, domain) for split in (train, validation))
+        schema = schema_without(schema, domain)
+    train = _sample(train, recipe.train_dialogues)
+    validation = _sample(validation, recipe.validation_dialogues)
+    schema = with_training_values(schema, train)
     return TrainingData(train, validation, pruned(schema, train) if recipe.prune_values else schema)
 
 

@@ -76,6 +76,7 @@ class SavnModel(TrackerModel):
         text_lengths: Tensor,
         segments: Tensor,  # [tokens]
         modulated: Tensor,  # [windows, domains]
+        output_attentions: bool = False,
     ) -> Tensors:
         """Each output is [windows, slots]. A position is -1 where there is no text to point at."""
         states, mask = unpack(
@@ -97,6 +98,7 @@ class SavnModel(TrackerModel):
             "lasts": lasts,
             "attended": attended.masked_fill(~is_said.any(-1), -1),
             "confidences": torch.where(classes == SPAN, confidences * chances, confidences),
+            **({"attentions": weights} if output_attentions else {}),  # [windows, slots, tokens]
         }
 
     def forward(

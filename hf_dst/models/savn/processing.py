@@ -94,10 +94,12 @@ class SavnProcessor(TrackerProcessor):
                 "segments": np.concatenate([windows[i].tokens.segments for i in group]),
                 "modulated": np.array([self.modulated_domains(steps[i]) for i in group]),
             }
-            output = backend.run("step", inputs)
+            output = self.run(backend, inputs, (steps[i] for i in group))
             for row, i in enumerate(group):
                 found = {name: array[row].tolist() for name, array in output.items()}
-                outcomes[i] = Outcome(self._changes(steps[i], windows[i], found))
+                changes = self._changes(steps[i], windows[i], found)
+                attentions = self.attentions(windows[i].tokens, output, row)
+                outcomes[i] = Outcome(changes, attentions=attentions)
         return [outcomes[i] for i in range(len(steps))]
 
     def _changes(self, step: Step, window: Window, found: dict[str, list[Any]]) -> list[Change]:

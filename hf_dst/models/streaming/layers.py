@@ -22,6 +22,7 @@ class Reading(NamedTuple):
     mask: Tensor  # [turns, tokens]
     biases: tuple[Tensor, ...]  # for two blocks, then pointers: [turns, heads, slots, tokens]
     multipliers: Tensor | None = None  # [turns, 1, slots, tokens]
+    attentions: list[Tensor] | None = None  # if given, each block adds its weights
 
 
 class Decision(NamedTuple):
@@ -58,6 +59,8 @@ class Block(nn.Module):
             weights = scores.softmax(-1)
         else:
             weights = attention_weights(scores, reading.mask, reading.multipliers)
+            if reading.attentions is not None:
+                reading.attentions.append(weights)
         slots = slots + self.dropout(self.output((weights @ values).transpose(1, 2).flatten(2)))
         return slots + self.dropout(self.narrow(F.relu(self.widen(self.second_norm(slots)))))
 

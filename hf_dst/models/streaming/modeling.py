@@ -80,6 +80,7 @@ class StreamingModel(TrackerModel):
         held: Tensor,  # [turns, slots]
         ages: Tensor,  # [turns, 2, slots]
         memory: Tensor,  # [turns, slots, size]
+        output_attentions: bool = False,
     ) -> Tensors:
         inputs = encoder_inputs(self.encoder, input_ids, token_type_ids, attention_mask)
         states = F.embedding(places, self.encoder(**inputs).last_hidden_state.flatten(0, 1))
@@ -87,7 +88,8 @@ class StreamingModel(TrackerModel):
         if (beta := self.config.modulation_beta) != 1:
             multipliers = modulation(segments == SPECIAL, modulated, beta)[:, None]
         tokens, biases = self.reader.tokens(states, segments), self.reader.biases(matches)
-        reading = Reading(tokens, segments != codes.PADDING, biases, multipliers)
+        attentions: list[Tensor] | None = [] if output_attentions else None
+        reading = Reading(tokens, segments != codes.PADDING, biases, multipliers, attentions)
         memory = memory.to(states.dtype)
         slots, written, share = self.reader.skim(schema["queries"].to(states.dtype), reading)
         slots, pointers = self.reader.read(slots, memory, reading)
@@ -100,6 +102,7 @@ class StreamingModel(TrackerModel):
             "picks": decision.picks.exp(),
             "copies": decision.copies.exp(),
             "next_memory": memory + share * (written - memory),
+            **({"attentions": torch.cat(attentions, 1).mean(1)} if attentions else {}),
         }
 
     def forward(

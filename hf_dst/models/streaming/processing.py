@@ -7,7 +7,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from hf_dst.core.dialogue import LabeledDialogue, Turn
-from hf_dst.core.prediction import Change, Evidence
+from hf_dst.core.prediction import Attentions, Change, Evidence
 from hf_dst.core.schema import Schema, Slot, as_words
 from hf_dst.core.state import DONTCARE
 from hf_dst.models.processing import Backend, Example, Memory, Outcome, Step, TrackerProcessor
@@ -103,10 +103,11 @@ class StreamingProcessor(TrackerProcessor):
         outcomes = {}
         for group in by_length([len(e.tokens) for e in exchanges], budget, _GROUP_PADDING):
             inputs = self.inputs([steps[i] for i in group], [exchanges[i] for i in group])
-            output = backend.run("step", inputs)
+            output = self.run(backend, inputs, (steps[i] for i in group))
             for row, i in enumerate(group):
                 found = {name: array[row] for name, array in output.items()}
-                outcomes[i] = self._outcome(steps[i].memory, exchanges[i], found)
+                attentions = self.attentions(exchanges[i].tokens, output, row)
+                outcomes[i] = self._outcome(steps[i].memory, exchanges[i], found, attentions)
         return [outcomes[i] for i in range(len(steps))]
 
     def _copied(self, memory: Memory, column: int, chances: Array) -> Result:
@@ -147,7 +148,9 @@ class StreamingProcessor(TrackerProcessor):
         totals = [(v, at, sum(way[2] for way in ways if way[0] == v)) for v, at, _ in ways]
         return max(totals, key=lambda way: way[2], default=(memory.state.get(slot.key), None, 0))
 
-    def _outcome(self, memory: Memory, exchange: Exchange, found: Arrays) -> Outcome:
+    def _outcome(
+        self, memory: Memory, exchange: Exchange, found: Arrays, attentions: Attentions | None
+    ) -> Outcome:
         ages = _OLDER[memory.arrays["ages"]]
         changes, evidence, offers = [], dict(memory.evidence), dict(memory.offers)
         for column in (found["operations"] != KEEP).nonzero()[0].tolist():
@@ -166,4 +169,5 @@ class StreamingProcessor(TrackerProcessor):
             offer, _ = exchange.best_span(memory.turns, *found["pointers"][column, 2:])
             if offer and offer.speaker == "system":
                 offers[self._keys[column]], ages[1, column] = offer, 0
-        return Outcome(changes, {"slots": found["next_memory"], "ages": ages}, evidence, offers)
+        arrays = {"slots": found["next_memory"], "ages": ages}
+        return Outcome(changes, arrays, evidence, offers, attentions)

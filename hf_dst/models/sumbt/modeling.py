@@ -107,8 +107,8 @@ class SumbtModel(TrackerModel):
 
     def _read(
         self, schema: Tensors, states: Tensor, mask: Tensor, multipliers: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """What each slot finds in each turn, [turns, slots, size], and where its name attends."""
+    ) -> tuple[Tensor, list[Tensor]]:
+        """What each slot finds in each turn, [turns, slots, size], and where each query attends."""
         found, weights = [], []
         for part in range(self.parts):
             attention = self.attentions[part % len(self.attentions)]
@@ -120,8 +120,8 @@ class SumbtModel(TrackerModel):
             found.append(output.index_select(1, of_slot))
             weights.append(attended.mean(2).index_select(1, of_slot))
         if self.combine is None:
-            return found[0], weights[0]
-        return (found[0] + found[1] + found[2] + self.combine.bias).relu(), weights[1]
+            return found[0], weights
+        return (found[0] + found[1] + found[2] + self.combine.bias).relu(), weights
 
     def _logits(self, schema: Tensors, hidden: Tensor) -> list[Tensor]:
         """For each slot, minus the distance to each of its values: [turns, values]."""
@@ -147,14 +147,16 @@ class SumbtModel(TrackerModel):
         hidden: Tensor,  # [conversations, slots, gru_size]
         is_first: Tensor,  # [conversations]
         modulated: Tensor,  # [conversations, domains]
+        output_attentions: bool = False,
     ) -> Tensors:
+        """`attentions` are those of the query that modulation applies to."""
         states = self.token_states(input_ids, token_type_ids, piece_lengths)
         multipliers = modulation(
             unpack(special_mask, text_lengths)[0],
             modulated[:, schema["query_domains"]],
             self.config.modulation_beta,
         )
-        found, _ = self._read(schema, *unpack(states, text_lengths), multipliers)
+        found, weights = self._read(schema, *unpack(states, text_lengths), multipliers)
         first = self.first_hidden(found).relu()
         before = torch.where(is_first[:, None, None], first, hidden.to(first.dtype))
         after = self.gru(found.flatten(0, 1)[:, None], before.flatten(0, 1)[None])[1].view_as(
@@ -165,6 +167,7 @@ class SumbtModel(TrackerModel):
             "choices": torch.stack([pick.indices for pick in best], dim=1),
             "confidences": torch.stack([pick.values for pick in best], dim=1),
             "hidden": after,
+            **({"attentions": weights[0]} if output_attentions else {}),
         }
 
     def forward(
@@ -193,5 +196,6 @@ class SumbtModel(TrackerModel):
             for scores, gold in zip(logits, labels.unbind(1), strict=True)
         ]
         if self.config.span_loss_weight:
-            losses.append(self.config.span_loss_weight * attention_loss(weights, spans))
+            of_name = weights[min(1, self.parts - 1)]
+            losses.append(self.config.span_loss_weight * attention_loss(of_name, spans))
         return {"loss": torch.stack(losses).sum() / len(labels), "logits": logits}

@@ -77,7 +77,7 @@ class SumbtProcessor(TrackerProcessor):
                 "is_first": np.array([steps[i].memory.turns == 0 for i in group]),
                 "modulated": np.array([self.modulated_domains(steps[i]) for i in group]),
             }
-            output = backend.run("step", inputs)
+            output = self.run(backend, inputs, (steps[i] for i in group))
             for row, i in enumerate(group):
                 picks = zip(output["choices"][row], output["confidences"][row], strict=True)
                 changes = [
@@ -87,7 +87,9 @@ class SumbtProcessor(TrackerProcessor):
                     )
                     if candidates[choice] != steps[i].memory.state.get(slot.key)
                 ]
-                outcomes[i] = Outcome(changes, {"hidden": output["hidden"][row].copy()})
+                arrays = {"hidden": output["hidden"][row].copy()}
+                attentions = self.attentions(texts[i], output, row)
+                outcomes[i] = Outcome(changes, arrays, attentions=attentions)
         return [outcomes[i] for i in range(len(steps))]
 
     def examples(self, labeled: LabeledDialogue) -> list[Example]:

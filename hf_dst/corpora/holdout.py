@@ -1,0 +1,43 @@
+"""Leave one domain out of training, and give it back to a schema afterwards."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from hf_dst.core.dialogue import LabeledDialogue
+from hf_dst.core.errors import DSTError, suggest
+from hf_dst.core.schema import Schema
+from hf_dst.core.state import domain_of
+
+
+def find_domain(schema: Schema, name: str) -> str:
+    """The schema's own spelling of a domain."""
+    for domain in schema.domains:
+        if domain.lower() == name.lower():
+            return domain
+    raise DSTError(f"the schema has no domain {name!r}; {suggest(name, schema.domains)}")
+
+
+def uses(labeled: LabeledDialogue, domain: str) -> bool:
+    return any(domain_of(slot) == domain for label in labeled.labels for slot in label.state)
+
+
+def dialogues_without(dialogues: Iterable[LabeledDialogue], domain: str) -> list[LabeledDialogue]:
+    if not (kept := [labeled for labeled in dialogues if not uses(labeled, domain)]):
+        raise DSTError(f"every dialogue of a split uses {domain!r}; hold out another domain")
+    return kept
+
+
+def schema_without(schema: Schema, domain: str) -> Schema:
+    """Open slots lose their known values too, since the dropped dialogues gave some of them."""
+    slots = (s if s.closed else replace(s, values=()) for s in schema.slots if s.domain != domain)
+    descriptions = {name: text for name, text in schema.descriptions.items() if name != domain}
+    return Schema(tuple(slots), descriptions)
+
+
+def schema_with(schema: Schema, source: Schema, domain: str) -> Schema:
+    """`schema`, with a domain of `source` added if it is missing."""
+    domain = find_domain(source, domain)
+    if domain in schema.domains:
+        return schema
+    added = tuple(slot for slot in source.slots if slot.domain == domain)
+    return Schema(schema.slots + added, {**source.descriptions, **schema.descriptions})

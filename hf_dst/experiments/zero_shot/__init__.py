@@ -1,0 +1,1 @@
+"""Leave-one-domain-out studies of attention modulation (Veron et al., 2022)."""
