@@ -80,6 +80,11 @@ def test_every_operation_is_learnt_and_has_its_evidence(encoder):
     assert found["hotel-wifi", "yes"].text == "wifi"
     assert found["hotel-area", "dontcare"].text == "any"
 
+    model.config.offer_threshold = 1.0
+    [wary] = Tracker(model).track([labeled.dialogue])
+    assert [p.state for p in wary[:2]] == [p.state for p in predictions[:2]]
+    assert "hotel-name" not in wary[2].state
+
 
 @pytest.mark.parametrize("is_own", [False, True])
 def test_training_can_follow_the_models_own_mistakes(encoder, is_own):
