@@ -1,4 +1,4 @@
-# The bundled model, for two cores. Set mixed_precision=no on a processor without bfloat16.
+# The bundled model, for two cores. mixed_precision=bf16 is faster on a processor with bfloat16.
 method: streaming
 encoder: sentence-transformers/all-MiniLM-L6-v2
 model:
@@ -13,6 +13,5 @@ batch_size: 8
 learning_rate: 1.0e-3
 encoder_learning_rate: 2.0e-4
 weight_decay: 0.05
-mixed_precision: bf16
-epochs: 6
+epochs: 2
 warmup: 0.04
