@@ -32,7 +32,7 @@ def test_another_encoder_and_modulation_export_too(encoder, tmp_path):
     for text in ("some thai food", "north " * 99):
         assert_same(*([chat.step(text, domains=["hotel"])] for chat in chats))
     with pytest.raises(DSTError, match="use the torch backend"):
-        chats[1].step("hi", output_attentions=True)
+        chats[0].step("hi", output_attentions=True)
     memory, expected = (sum(chat.to_dict()["arrays"]["slots"], []) for chat in chats)  # noqa: RUF017
     assert memory == pytest.approx(expected, abs=1e-4)
 
