@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from hf_dst.scoring.score import METRIC_PATH, score
     from hf_dst.tracking.normalizer import Normalizer
     from hf_dst.tracking.tracker import Tracker
+    from hf_dst.training.fine_tuning import fine_tune
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "SumbtConfig",
     "SumbtModel",
     "Tracker",
+    "fine_tune",
     "score",
 ]
 
@@ -47,6 +49,7 @@ _HOMES = {
     "SumbtConfig": "models.sumbt.configuration",
     "SumbtModel": "models.sumbt.modeling",
     "Tracker": "tracking.tracker",
+    "fine_tune": "training.fine_tuning",
     "score": "scoring.score",
 }
 

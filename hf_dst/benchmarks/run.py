@@ -15,11 +15,11 @@ from hf_dst.benchmarks.throughput import training_speed
 from hf_dst.core.errors import DSTError
 from hf_dst.models.base import SchemaModel
 from hf_dst.tracking.backends import load_model
-from hf_dst.tracking.tracker import BUNDLED_MODEL
+from hf_dst.tracking.tracker import model_location
 from hf_dst.training import provenance
-from hf_dst.training.loop import TrainingData
+from hf_dst.training.data import TrainingData, load_data
 from hf_dst.training.recipe import Recipe, load_recipe, normalizer_recipe
-from hf_dst.training.run import create_model, load_data, typed
+from hf_dst.training.run import create_model, typed
 from hf_dst.training.summary import read_summary
 
 logger = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class _Subject:
 
 
 def _subject(name: str, dialogues: int) -> _Subject:
-    path = BUNDLED_MODEL if name == "bundled" else Path(name)
+    path = Path(model_location(name))
     recipe = Recipe(**read_summary(path)["recipe"]) if path.is_dir() else load_recipe(name)
     if recipe.method == "normalizer":
         raise DSTError(f"{name}: is a value normaliser; benchmark the tracker that stores it")

@@ -11,7 +11,8 @@ from hf_dst.benchmarks.timing import recording, seconds
 from hf_dst.models.base import SchemaModel, Tensors
 from hf_dst.training.batches import collate
 from hf_dst.training.checkpoint import Progress
-from hf_dst.training.loop import Loop, TrainingData
+from hf_dst.training.data import TrainingData
+from hf_dst.training.loop import Loop
 from hf_dst.training.recipe import Recipe
 
 

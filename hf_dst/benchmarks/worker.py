@@ -14,7 +14,7 @@ from hf_dst.benchmarks.contenders import KINDS, Contender, TrackerContender, Wor
 from hf_dst.benchmarks.timing import milliseconds, seconds
 from hf_dst.core.dialogue import LabeledDialogue
 from hf_dst.core.parsing import parse_labeled
-from hf_dst.corpora.jsonl import read_dialogues
+from hf_dst.corpora.readers import read_dialogues
 
 LATE_TURN = 100
 _REPEATS, _PATIENCE = 5, 6.0  # passes at most, and the seconds after which no new one begins

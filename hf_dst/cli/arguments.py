@@ -6,9 +6,12 @@ from pathlib import Path
 
 from hf_dst import __version__
 
+_SOURCES = "JSON Lines, JSON, CSV, TSV, Parquet or a dataset folder"
+
 
 def _model_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--model", help="a folder or Hub id (default: the bundled model)")
+    parser.add_argument("--revision", help="a branch, tag or commit of a model on the Hub")
     parser.add_argument(
         "--backend", default="torch", help="torch (default), or onnx or onnx-int8 for an export"
     )
@@ -31,15 +34,27 @@ def _batch_flag(parser: ArgumentParser, default: int | None = 64, note: str = ""
     parser.add_argument("--batch-size", type=int, default=default, help=help)
 
 
+def _private_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--private", action="store_const", const=True, help="a private repository")
+
+
 def _dataset_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--data", default="multiwoz_sp", help="dataset folder (default: multiwoz_sp)"
     )
 
 
+def _split_flag(parser: ArgumentParser, default: str = "test") -> None:
+    parser.add_argument("--split", help=f"of a folder that has splits (default: {default})")
+
+
+def _labels_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--data", required=True, help=f"labelled dialogues: {_SOURCES}")
+    _split_flag(parser)
+
+
 def _scoring_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--data", required=True, help="a dataset folder or labelled JSON Lines")
-    parser.add_argument("--split", help="which split of a dataset folder (default: test)")
+    _labels_flags(parser)
     parser.add_argument("--protocol", default="strict", help="strict (default), fuzzy or zero-shot")
     parser.add_argument("--domain", help="the held-out domain of the zero-shot protocol")
     parser.add_argument("--by-slot", action="store_true", help="add a table of each slot's figures")
@@ -55,7 +70,8 @@ def _parser() -> ArgumentParser:
         return commands.add_parser(name, help=job, description=job, allow_abbrev=False)
 
     track = command("track", "states for a file of dialogues")
-    track.add_argument("file", help="dialogues as JSON Lines; - is standard input")
+    track.add_argument("file", help=f"{_SOURCES}; - is JSON on standard input")
+    _split_flag(track)
     _model_flags(track)
     _batch_flag(track, None, ", or 1 from a pipe")
     track.add_argument("--json", action="store_true", help="JSON Lines on a terminal too")
@@ -65,9 +81,17 @@ def _parser() -> ArgumentParser:
 
     _model_flags(command("chat", "type turns, watch the state"))
 
-    data = command("data", "build a dataset folder")
-    corpora = data.add_subparsers(dest="corpus", required=True, metavar="CORPUS")
-    multiwoz = corpora.add_parser("multiwoz", help="MultiWOZ with supporting spans")
+    data = command("data", "build a dataset folder, check labels, or draft their schema")
+    jobs = data.add_subparsers(dest="job", required=True, metavar="JOB")
+    check = jobs.add_parser("check", help="count labelled dialogues, and list what is wrong")
+    draft = jobs.add_parser("schema", help="draft a schema from labelled dialogues")
+    for job in (check, draft):
+        job.add_argument("file", help=_SOURCES)
+        _split_flag(job, "train")
+    check.add_argument("--schema", metavar="FILE", required=True, help="what the labels should fit")
+    draft.add_argument("--domain", help="for slots that name none (default: the file's name)")
+    draft.add_argument("--out", type=Path, help="a new YAML file (default: standard output)")
+    multiwoz = jobs.add_parser("multiwoz", help="build MultiWOZ with supporting spans")
     multiwoz.add_argument("--source", help="an archive, folder or URL (default: download 2.1)")
     multiwoz.add_argument(
         "--as-typed", metavar="SOURCE", help="add validation and test with the text of this source"
@@ -80,11 +104,18 @@ def _parser() -> ArgumentParser:
     )
     multiwoz.add_argument("--out", default="multiwoz_sp", help="the folder (default: multiwoz_sp)")
 
-    train = command("train", "train a model, or resume its training")
-    train.add_argument("recipe", help="a recipe file, or a bundled one such as sumbt/cpu")
+    train = command("train", "train or fine-tune a model, or resume its training")
+    train.add_argument(
+        "recipe", nargs="?", help="a file, or a bundled one such as sumbt/cpu (default: fine-tune)"
+    )
     train.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="such as epochs=3")
-    _dataset_flag(train)
+    train.add_argument("--data", default="multiwoz_sp", help=f"{_SOURCES} (default: multiwoz_sp)")
+    _schema_flag(train, "the slots of your own dialogues")
+    train.add_argument("--validation", metavar="FILE", help="(default: a fifth of your dialogues)")
+    train.add_argument("--model", help="a folder or Hub id to fine-tune (default: the bundled one)")
     train.add_argument("--out", type=Path, help="the model's folder (default: runs/METHOD-RECIPE)")
+    train.add_argument("--push-to-hub", metavar="OWNER/NAME", help="publish the finished model")
+    _private_flag(train)
 
     evaluate = command("evaluate", "track labelled dialogues and score the result")
     _model_flags(evaluate)
@@ -102,9 +133,28 @@ def _parser() -> ArgumentParser:
     _scoring_flags(score)
     _schema_flag(score, "YAML or JSON schema of the slots to score (default: the dataset's)")
 
+    report = command("report", "write an HTML page of a model's scores and mistakes")
+    _model_flags(report)
+    _labels_flags(report)
+    _batch_flag(report)
+    report.add_argument("--protocol", default="strict", help="strict (default) or fuzzy")
+    report.add_argument("--out", type=Path, default="report.html", help="(default: report.html)")
+    report.set_defaults(domain=None)
+
     export = command("export", "write a streaming model as ONNX, in fp32 and int8")
     export.add_argument("--model", help="a folder or Hub id (default: the bundled model)")
     export.add_argument("--out", type=Path, required=True, help="the folder to write")
+
+    push = command("push", "publish a model or a dataset folder on the Hugging Face Hub")
+    push.add_argument("repo_id", metavar="OWNER/NAME", help="the repository, made if it is new")
+    what = push.add_mutually_exclusive_group(required=True)
+    what.add_argument("--model", help="a folder, a Hub id or `bundled`")
+    what.add_argument("--dataset", type=Path, metavar="DIR", help="a folder from `hf-dst data`")
+    push.add_argument("--record", type=Path, metavar="DIR", help="the model's, for its card")
+    _private_flag(push)
+    push.add_argument("--revision", help="the branch, made if it is new (default: main)")
+    push.add_argument("--create-pr", action="store_true", help="open a pull request")
+    push.add_argument("--message", help="of the commit")
 
     study = command("experiment", "train and score the runs of a study, and draw its tables")
     study.add_argument("file", help="an experiment file, or a bundled one such as savn")

@@ -2,16 +2,71 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
-import datasets
+import yaml
 
-from hf_dst.corpora.builder import build_multiwoz
-from hf_dst.corpora.dataset_card import split_table
+from hf_dst.core.errors import DSTError, located
+from hf_dst.core.files import staged
+from hf_dst.core.schema import load_schema
+from hf_dst.corpora.check import ERRORS, check
+from hf_dst.corpora.draft import draft_schema
+from hf_dst.corpora.labeled import placed_labeled
+from hf_dst.report.tables import printable, table
 
 
-def run(arguments: Namespace) -> None:
+def _multiwoz(arguments: Namespace) -> None:
+    import datasets
+
+    from hf_dst.corpora.builder import build_multiwoz
+    from hf_dst.corpora.dataset_card import split_table
+
     if not sys.stderr.isatty():
         datasets.disable_progress_bars()
     sources = (arguments.source, arguments.as_typed)
     manifest = build_multiwoz(arguments.out, *sources, arguments.unseen_names, arguments.acts)
     print(split_table(manifest))
+
+
+def _check(arguments: Namespace) -> None:
+    schema = load_schema(arguments.schema)
+    checked = check(placed_labeled(arguments.file, arguments.split, schema), schema)
+    turns = sum(len(labeled.labels) for labeled in checked.dialogues)
+    print(f"{len(checked.dialogues):,} dialogues, {turns:,} turns.\n")
+    rows = [
+        (
+            key,
+            counts.total(),
+            len(counts),
+            printable(", ".join(v for v, _ in counts.most_common(3))),
+        )
+        for key, counts in checked.values().items()
+    ]
+    print(table(("slot", "times set", "values", "commonest"), rows), end="\n\n")
+    for kind, place, message in checked.findings:
+        print(printable(f"{place}: {'error' if kind in ERRORS else 'warning'}: {message}"))
+    errors = len(checked.errors)
+    print(f"{errors:,} error(s), {len(checked.findings) - errors:,} warning(s).")
+    if errors:
+        raise DSTError(f"{arguments.file}: has {errors:,} error(s); correct the labels or schema")
+
+
+def _schema(arguments: Namespace) -> None:
+    if arguments.out and arguments.out.exists():
+        raise DSTError(f"{arguments.out}: exists, and may hold your edits; choose another --out")
+    dialogues = [labeled for _, labeled in placed_labeled(arguments.file, arguments.split)]
+    domain = arguments.domain or Path(arguments.file).name.partition(".")[0].strip("-") or "task"
+    with located(arguments.file):
+        draft = draft_schema(dialogues, domain)
+    text = "# Drafted from labels: check each type and closed list, and describe each slot.\n"
+    is_utf8 = bool(arguments.out) or sys.stdout.encoding.lower() == "utf-8"
+    text += yaml.safe_dump(draft, sort_keys=False, allow_unicode=is_utf8, default_flow_style=None)
+    if arguments.out:
+        with staged(arguments.out.parent) as scratch:
+            (scratch / arguments.out.name).write_text(text, encoding="utf-8")
+    else:
+        print(text, end="")
+
+
+def run(arguments: Namespace) -> None:
+    {"multiwoz": _multiwoz, "check": _check, "schema": _schema}[arguments.job](arguments)

@@ -17,6 +17,14 @@ def _fail(message: object) -> int:
     return 1
 
 
+def _abandon_output() -> None:
+    """Or Python would fail again, with a traceback, when it flushes at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -34,9 +42,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        _abandon_output()
         return 141
     except OSError as error:
+        _abandon_output()
         cause = f"{error.filename}: {error.strerror}" if error.filename else first_line(error)
         return _fail(f"{cause}; check the path, its permissions and the free space")
     return 0

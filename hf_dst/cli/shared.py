@@ -3,11 +3,16 @@
 import json
 import logging
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
+from hf_dst.core.errors import DSTError, located
 from hf_dst.core.prediction import Change
-from hf_dst.core.schema import Schema
+from hf_dst.core.schema import Schema, load_schema
+from hf_dst.corpora.holdout import schema_with
+from hf_dst.corpora.labeled import LabeledData, check_exists, dataset_folder, load_labeled
 from hf_dst.report import tables
+from hf_dst.scoring.score import score
 from hf_dst.tracking.normalizer import Normalizer
 from hf_dst.tracking.tracker import Tracker
 
@@ -19,11 +24,40 @@ def load_tracker(arguments: Namespace, schema: Schema | None = None) -> Tracker:
     normalizer: Normalizer | bool = arguments.normalizer is None
     if arguments.normalizer not in (None, "none"):
         normalizer = Normalizer.from_pretrained(arguments.normalizer, **options)
-    if arguments.modulation_beta is not None:
-        options["modulation_beta"] = arguments.modulation_beta
+    for name in ("modulation_beta", "revision"):
+        if getattr(arguments, name) is not None:
+            options[name] = getattr(arguments, name)
     return Tracker.from_pretrained(
         arguments.model, backend=arguments.backend, normalizer=normalizer, **options
     )
+
+
+def load_for_scoring(arguments: Namespace) -> tuple[Tracker, LabeledData]:
+    """The tracker, and labels with the schema to score. Labels that cannot be are refused first."""
+    check_exists(arguments.data)
+    given = load_schema(arguments.schema) if arguments.schema else None
+    # The columns of a user's table are read by the model's schema, unless another is given.
+    tracker = None if given or dataset_folder(arguments.data) else load_tracker(arguments)
+    read_by = tracker.schema if tracker else given
+    data = load_labeled(arguments.data, arguments.split, read_by)
+    rules = {"protocol": arguments.protocol, "domain": arguments.domain, "resamples": 0}
+    with located(arguments.data):
+        score(data.dialogues, data.dialogues, schema=read_by or data.schema, **rules)
+    tracker = tracker or load_tracker(arguments, given)
+    if arguments.domain and data.schema and not given:
+        whole = schema_with(tracker.schema, data.schema, arguments.domain)
+        tracker = tracker if whole is tracker.schema else load_tracker(arguments, whole)
+    return tracker, LabeledData(data.dialogues, given or data.schema)
+
+
+def check_output(out: Path, *inputs: str | None) -> Path:
+    """The file that `--out` means."""
+    target = out.resolve()
+    if target.exists() and not target.is_file():
+        raise DSTError(f"{out}: is not a plain file; give --out the name of one")
+    if target in [Path(name).resolve() for name in inputs if name]:
+        raise DSTError(f"{out}: is the input file; choose another --out")
+    return target
 
 
 def describe(change: Change) -> str:

@@ -7,17 +7,16 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from itertools import chain, tee, zip_longest
-from pathlib import Path
 
 from tqdm.auto import tqdm
 
-from hf_dst.cli.shared import describe, load_tracker
+from hf_dst.cli.shared import check_output, describe, load_tracker
 from hf_dst.core.dialogue import Dialogue
-from hf_dst.core.errors import DSTError
 from hf_dst.core.files import staged
 from hf_dst.core.parsing import parse_dialogue
 from hf_dst.core.prediction import Prediction
-from hf_dst.corpora.jsonl import read_dialogues
+from hf_dst.corpora.labeled import dataset_folder, read_split
+from hf_dst.corpora.readers import read_dialogues
 from hf_dst.report.tables import printable
 from hf_dst.tracking.tracker import BATCH_SIZE
 
@@ -41,12 +40,10 @@ def _table(dialogue: Dialogue, predictions: list[Prediction]) -> str:
 
 
 def run(arguments: Namespace) -> None:
-    out = arguments.out and arguments.out.resolve()
-    if out and out.exists() and not out.is_file():
-        raise DSTError(f"{arguments.out}: is not a plain file; give --out the name of one")
-    if out == Path(arguments.file).resolve():
-        raise DSTError(f"{out}: is the input file; choose another --out")
-    rest = read_dialogues(arguments.file, parse_dialogue)
+    out = arguments.out and check_output(arguments.out, arguments.file, arguments.schema)
+    rest: Iterator[Dialogue] = read_dialogues(arguments.file, parse_dialogue, arguments.split)
+    if folder := dataset_folder(arguments.file):
+        rest = (labeled.dialogue for labeled in read_split(folder, arguments.split or "test"))
     dialogues = chain([next(rest)], rest)  # a wrong file fails before the model loads
     tracker = load_tracker(arguments)
     size = arguments.batch_size

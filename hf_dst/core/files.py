@@ -1,5 +1,6 @@
 """Reading JSON, JSON Lines and YAML with located errors, and writing atomically."""
 
+import codecs
 import gzip
 import json
 import os
@@ -10,12 +11,12 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import yaml
 
 from hf_dst.core.errors import DSTError, first_line, located
-from hf_dst.core.limits import MAX_LINE_BYTES, MAX_SETTINGS_BYTES, check_limit
+from hf_dst.core.limits import MAX_LINE_BYTES, MAX_SETTINGS_BYTES, MAX_WHOLE_FILE_BYTES, check_limit
 
 PathLike = str | os.PathLike[str]
 
@@ -98,24 +99,51 @@ def read_settings(path: PathLike) -> Any:
         return parse_json(text) if path.suffix.lower() == ".json" else parse_yaml(text)
 
 
-def read_json_lines(path: PathLike) -> Iterator[tuple[str, Any]]:
-    """Yield the place and the value of each non-blank line. `-` is standard input."""
+@contextmanager
+def _opened(path: PathLike) -> Iterator[tuple[str, IO[bytes]]]:
+    """A file's name and bytes. `-` is standard input, and a `.gz` file is unpacked."""
     name = "standard input" if path == "-" else os.fspath(path)
     with _reading(name), ExitStack() as stack:
-        opener: Any = gzip.open if name.endswith(".gz") else open
-        stream = sys.stdin.buffer if path == "-" else stack.enter_context(opener(path, "rb"))
+        opener: Any = gzip.open if name.lower().endswith(".gz") else open
+        yield name, sys.stdin.buffer if path == "-" else stack.enter_context(opener(path, "rb"))
+
+
+def _rest(stream: IO[bytes], start: bytes = b"") -> str:
+    data = bytearray(start)
+    while chunk := stream.read(2**20):
+        data += chunk
+        check_limit(len(data), MAX_WHOLE_FILE_BYTES, "bytes", "split it, or write JSON Lines")
+    return decode(bytes(data))
+
+
+def read_text(path: PathLike) -> str:
+    with _opened(path) as (name, stream), located(name):
+        return _rest(stream)
+
+
+def _begins_document(name: str, line: bytes) -> bool:
+    """Whether a file's first line is the start of one JSON value that fills the file."""
+    is_json = name.lower().removesuffix(".gz").endswith(".json")
+    return line.startswith(b"[") or line == b"{" or (is_json and not line.endswith(b"}"))
+
+
+def read_json_rows(path: PathLike) -> Iterator[tuple[str, Any]]:
+    """Yield the place and the value of each line of JSON Lines, or of each item of an array."""
+    with _opened(path) as (name, stream):
+        is_first = True
         for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
-            place = f"{name}, line {number}"
+            if not (line := raw.removeprefix(codecs.BOM_UTF8).strip()):
+                continue
+            if is_first and _begins_document(name, line):
+                with located(name):
+                    whole = parse_json("\n" * (number - 1) + _rest(stream, raw))
+                items = whole if isinstance(whole, list) else [whole]
+                yield from ((f"{name}, item {index}", item) for index, item in enumerate(items))
+                return
+            is_first, place = False, f"{name}, line {number}"
             with located(place):
                 check_limit(len(raw), MAX_LINE_BYTES, "bytes a line", "write one object a line")
-                line = decode(raw).strip()
-                if not line:
-                    continue
-                if line.startswith("["):
-                    raise DSTError(
-                        "begins a JSON array; write one object a line, as `jq -c .[]` does"
-                    )
-                value = parse_json(line, "write one whole JSON object a line")
+                value = parse_json(decode(line), "write one whole JSON object a line")
             yield place, value
 
 
@@ -156,6 +184,17 @@ def staged(folder: PathLike, last: str = "") -> Iterator[Path]:
             os.replace(scratch / file, folder / file)
     finally:
         shutil.rmtree(scratch)
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """For safetensors and tokenizers, whose errors on a full disk are not `OSError`s."""
+    try:
+        yield
+    except Exception as error:
+        if "(os error " not in str(error):
+            raise
+        raise OSError(None, first_line(error), os.fspath(path)) from None
 
 
 def discard_staged(folder: Path) -> None:

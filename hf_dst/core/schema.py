@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from hf_dst.core.dialects import in_our_structure
 from hf_dst.core.errors import DSTError, located, suggest
 from hf_dst.core.files import PathLike, check_version, read_settings
 from hf_dst.core.limits import MAX_SLOTS, MAX_VALUES, check_limit
@@ -24,6 +28,10 @@ SLOT_TYPES = (
 def as_words(name: str) -> str:
     """`pickupTime` and `pickup_time` as an encoder should read them."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]+", " ", name).lower()
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_.:-]+", "", name.casefold())
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,11 @@ class Slot:
     def words(self) -> str:
         return self.label or as_words(self.name)
 
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """The known values, by their lower-case form."""
+        return {value.lower(): value for value in self.values}
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -61,6 +74,27 @@ class Schema:
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(self.to_dict()).encode()).hexdigest()
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Slot]]:
+        found: dict[str, list[Slot]] = {}
+        for slot in self.slots:
+            for name in {_loose(slot.key), _loose(slot.name)}:
+                found.setdefault(name, []).append(slot)
+        return found
+
+    def find(self, name: str) -> Slot | None:
+        """The one slot that `Pizza size` or `size` means, however it is spaced or capitalised."""
+        slots = self._by_name.get(_loose(name), [])
+        slots = [slot for slot in slots if slot.key == name] or slots
+        return slots[0] if len(slots) == 1 else None
+
+    def slot(self, name: str) -> Slot:
+        if slot := self.find(name):
+            return slot
+        if rivals := [slot.key for slot in self._by_name.get(_loose(name), [])]:
+            raise DSTError(f"{name!r} could be {' or '.join(rivals[:4])}; write the one you mean")
+        raise DSTError(f"the schema has no slot {name!r}; {suggest(name, self.keys)}")
 
     def with_values(self, values: Mapping[str, Iterable[str]]) -> "Schema":
         """Add known values, by slot key, to the slots that are not closed."""
@@ -88,18 +122,19 @@ class Schema:
         return {"format_version": FORMAT_VERSION, "domains": domains}
 
 
-SchemaLike = Schema | Mapping[str, Any] | PathLike
+SchemaLike = Schema | Mapping[str, Any] | Sequence[Mapping[str, Any]] | type | PathLike
 
 
 def load_schema(source: SchemaLike) -> Schema:
-    """Read a schema from a YAML or JSON file, or from the same structure in memory."""
+    """Read a schema from a YAML or JSON file, the same structure in memory or a Pydantic model."""
     if isinstance(source, Schema):
         return source
-    if isinstance(source, Mapping):
-        return _parse_schema(source)
-    data = read_settings(source)
-    with located(source):
-        return _parse_schema(data)
+    if isinstance(source, str | os.PathLike):
+        data = read_settings(source)
+        with located(source):
+            return _parse_schema(in_our_structure(data, Path(source).name.partition(".")[0]))
+    data = source.model_json_schema() if hasattr(source, "model_json_schema") else source
+    return _parse_schema(in_our_structure(data, "task"))
 
 
 def _distinct(values: Iterable[str]) -> tuple[str, ...]:

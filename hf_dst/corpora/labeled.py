@@ -1,18 +1,18 @@
-"""Labelled data for training and scoring: a dataset folder or a JSON Lines file."""
+"""Labelled data for training and scoring: a dataset folder, or whatever the readers take."""
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hf_dst.core.dialogue import LabeledDialogue
 from hf_dst.core.errors import DSTError, first_line, suggest
-from hf_dst.core.files import PathLike, read_versioned
-from hf_dst.core.parsing import parse_labeled
+from hf_dst.core.files import read_versioned
+from hf_dst.core.parsing import numbered, parse_labeled
 from hf_dst.core.schema import SCHEMA_FILE, Schema, load_schema
-from hf_dst.corpora.jsonl import read_dialogues
+from hf_dst.corpora.readers import Source, is_path, read_placed
 from hf_dst.corpora.rows import from_row
 
 FORMAT_VERSION = 1
@@ -22,7 +22,7 @@ MANIFEST_FILE = "manifest.json"
 @dataclass(frozen=True)
 class LabeledData:
     dialogues: list[LabeledDialogue]
-    schema: Schema | None  # a JSON Lines file has none
+    schema: Schema | None  # only a dataset folder has one
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -46,19 +46,37 @@ def read_split(folder: Path, split: str) -> list[LabeledDialogue]:
         raise DSTError(f"{file}: cannot be read ({first_line(error)}); rebuild it") from None
 
 
-def load_labeled(path: PathLike, split: str | None = None) -> LabeledData:
-    """One split of a folder, `test` unless another is named, or the whole of a file."""
-    folder = Path(path)
-    if folder.is_dir():
-        return LabeledData(read_split(folder, split or "test"), load_schema(folder / SCHEMA_FILE))
-    if path != "-" and not folder.exists():
+def dataset_folder(source: Source) -> Path | None:
+    """The source, if it is a folder that `hf-dst data` built."""
+    folder = Path(str(source)) if is_path(source) else None
+    return folder if folder and (folder / MANIFEST_FILE).is_file() else None
+
+
+def check_exists(source: Source) -> None:
+    if is_path(source) and source != "-" and not Path(str(source)).exists():
         raise DSTError(
-            f"{path}: no such file or folder; pass labelled dialogues, "
+            f"{source}: no such file or folder; pass labelled dialogues, "
             "or build a dataset with `hf-dst data multiwoz`"
         )
-    if split:
-        raise DSTError(f"{path}: a file has no splits; leave out --split")
-    return LabeledData(list(read_dialogues(path, parse_labeled)), None)
+
+
+def placed_labeled(
+    source: Source, split: str | None = None, schema: Schema | None = None, usual: str = "train"
+) -> Iterator[tuple[str, LabeledDialogue]]:
+    """Each dialogue and its place. `usual` is the split to read where there are several."""
+    check_exists(source)
+    if folder := dataset_folder(source):
+        return numbered(read_split(folder, split or usual), f"{folder}, {split or usual} row")
+    return read_placed(source, parse_labeled, split, schema, usual)
+
+
+def load_labeled(
+    source: Source, split: str | None = None, schema: Schema | None = None
+) -> LabeledData:
+    """One split, `test` unless another is named, or the whole of a source that has none."""
+    dialogues = [labeled for _, labeled in placed_labeled(source, split, schema, "test")]
+    folder = dataset_folder(source)
+    return LabeledData(dialogues, load_schema(folder / SCHEMA_FILE) if folder else None)
 
 
 def checksum(dialogues: Iterable[LabeledDialogue]) -> str:

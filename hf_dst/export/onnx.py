@@ -8,7 +8,7 @@ import torch
 
 from hf_dst.core.dialogue import Turn
 from hf_dst.core.errors import DSTError
-from hf_dst.core.files import staged, write_json
+from hf_dst.core.files import staged, write_json, writing
 from hf_dst.core.schema import SCHEMA_FILE
 from hf_dst.export.graphs import write_graph, write_int8
 from hf_dst.models.base import SchemaModel, Tensors, digest
@@ -73,7 +73,7 @@ def export_onnx(model: SchemaModel, out: Path) -> None:
     config = model.config.to_dict()
     config.pop("_name_or_path", None)
     manifest = {"weights_sha256": digest(model.state_dict()), "config": config}
-    with staged(out, last=MANIFEST_FILE) as scratch:
+    with staged(out, last=MANIFEST_FILE) as scratch, writing(out):
         _write_graphs(copy.deepcopy(model).cpu().float().eval(), scratch)
         model.tokenizer.backend_tokenizer.save(str(scratch / TOKENIZER_FILE))
         write_json(scratch / SCHEMA_FILE, model.schema.to_dict())

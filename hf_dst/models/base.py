@@ -1,8 +1,9 @@
 """The half of a model that is tensors in and tensors out, and how it is created and stored."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from json import JSONDecodeError
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import torch
@@ -11,8 +12,8 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import cached_file
 
-from hf_dst.core.errors import DSTError, first_line, located, suggest
-from hf_dst.core.files import PathLike, staged, write_json
+from hf_dst.core.errors import DSTError, first_line, located
+from hf_dst.core.files import PathLike, staged, write_json, writing
 from hf_dst.core.schema import SCHEMA_FILE, Schema, SchemaLike, load_schema
 from hf_dst.models.configuration import SchemaModelConfig, TrackerConfig
 from hf_dst.models.encoder import build_encoder, encode, layers, load_pretrained
@@ -83,7 +84,7 @@ class SchemaModel(PreTrainedModel):
         tokenizer = self.tokenizer.backend_tokenizer
         return self.processor_class(self.config.to_dict(), tokenizer, load_schema(schema))
 
-    def _equip(self, tokenizer: Any, schema: Schema) -> None:
+    def equip(self, tokenizer: Any, schema: Schema) -> None:
         for module in self.modules():
             if isinstance(module, SchemaModel):
                 module.tokenizer, module.schema = tokenizer, schema
@@ -151,10 +152,7 @@ class SchemaModel(PreTrainedModel):
         cls: type[_Model], encoder: PathLike, schema: SchemaLike, **options: Any
     ) -> _Model:
         """Create an untrained model on a pretrained encoder. Options are the configuration's."""
-        known = cls.config_class.option_types()
-        for name in options:
-            if name not in known:
-                raise DSTError(f"unknown model option {name!r}; {suggest(name, known)}")
+        cls.config_class.check_options(options)
         try:
             pretrained = AutoModel.from_pretrained(encoder, use_safetensors=True, dtype="float32")
             tokenizer = AutoTokenizer.from_pretrained(encoder)
@@ -169,7 +167,7 @@ class SchemaModel(PreTrainedModel):
         longest = min(tokenizer.model_max_length, backbone.get("max_position_embeddings", 2**31))
         if model.config.max_tokens > longest:
             raise DSTError(f"{encoder}: reads at most {longest} tokens; lower max_tokens")
-        model._equip(tokenizer, load_schema(schema))
+        model.equip(tokenizer, load_schema(schema))
         model.eval()._start_from(pretrained.state_dict())
         model.freeze()
         return model
@@ -194,7 +192,7 @@ class SchemaModel(PreTrainedModel):
                 raise DSTError(
                     f"has no fitting weights for {lost[0]} ({len(lost)} in all); {remedy}"
                 )
-        model._equip(tokenizer, load_schema(str(schema_file)))
+        model.equip(tokenizer, load_schema(str(schema_file)))
         model.freeze()
         return (model, info) if wants_info else model
 
@@ -205,15 +203,39 @@ class SchemaModel(PreTrainedModel):
         """
         if kwargs.pop("push_to_hub", False):
             raise DSTError("save_pretrained only writes a folder; call `push_to_hub` to publish")
+        vars(self.config).pop("auto_map", None)  # it names a file that only the Hub's copy has
         weights = self.state_dict()
         if all(w.dtype == torch.float32 and w.equal(w.half().float()) for w in weights.values()):
             kwargs.setdefault("state_dict", {name: w.half() for name, w in weights.items()})
-        with staged(save_directory, last="config.json") as scratch:
+        with staged(save_directory, last="config.json") as scratch, writing(save_directory):
             super().save_pretrained(scratch, *args, **kwargs)
             if self.tokenizer is not None:
                 self.tokenizer.save_pretrained(scratch)
             if self.schema is not None:
                 write_json(scratch / SCHEMA_FILE, self.schema.to_dict())
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Does nothing, as the configuration's does."""
+
+    def push_to_hub(
+        self,
+        repo_id: str,
+        *,
+        record: PathLike | None = None,
+        tags: Sequence[str] | str | None = None,
+        **options: Any,
+    ) -> str:
+        """Publish the checkpoint with a card, from the run record in the folder `record` if given.
+
+        Options: `private`, `token`, `revision`, `create_pr`, `commit_message` and
+        `commit_description`. Returns the commit's address.
+        """
+        from hf_dst.hub.model import Destination, push_model
+
+        tags = [tags] if isinstance(tags, str) else tags or []
+        folder = None if record is None else Path(record)
+        return push_model(self, Destination(repo_id, **options), folder, tags)
 
 
 class TrackerModel(SchemaModel):

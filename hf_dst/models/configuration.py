@@ -1,6 +1,7 @@
 """Settings that every model has, and those that every tracker adds."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, get_type_hints
 
 from transformers import PretrainedConfig
@@ -60,6 +61,10 @@ class SchemaModelConfig(PretrainedConfig):
         self.format_version = format_version
 
     @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Loading with `trust_remote_code` calls this; saving would then copy our source files."""
+
+    @classmethod
     def option_types(cls) -> dict[str, Any]:
         """The settings that a recipe may choose, with their types."""
         hints: dict[str, Any] = {}
@@ -68,6 +73,13 @@ class SchemaModelConfig(PretrainedConfig):
                 hints |= get_type_hints(base.__init__)
         fixed = ("backbone", "normalizer", "calibration", "format_version", "kwargs", "return")
         return {name: kind for name, kind in hints.items() if name not in fixed}
+
+    @classmethod
+    def check_options(cls, names: Iterable[str]) -> None:
+        known = cls.option_types()
+        for name in names:
+            if name not in known:
+                raise DSTError(f"unknown model option {name!r}; {suggest(name, known)}")
 
 
 class TrackerConfig(SchemaModelConfig):

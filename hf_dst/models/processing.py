@@ -125,6 +125,14 @@ class TrackerProcessor(Processor):
         """What the model carries into a conversation's first turn."""
         return {}
 
+    def assign(self, memory: Memory, key: str, value: str | None) -> Memory:
+        """The tracker's own memory once the application has set or cleared a slot.
+
+        A model that derives its state from the text alone is left as it is: what the caller sees
+        then stands until the model's own value changes.
+        """
+        return memory
+
     @abstractmethod
     def step(self, backend: Backend, steps: Sequence[Step]) -> list[Outcome]:
         """Advance independent conversations by one turn, in as many backend calls as it takes."""

@@ -1,17 +1,26 @@
 """A model card, written from a run record and nothing else."""
 
+import json
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import yaml
 
-from hf_dst.report import tables
+from hf_dst.report import credits, tables
 from hf_dst.report.tables import markdown_text
 
-CREDIT = (
-    "MultiWOZ was written and labelled by Budzianowski et al. (2018) and corrected by Eric et al. "
-    "(2019); MIT licence. Its supporting spans here are automatically derived."
+_TRACKER_USAGE = """from hf_dst import Tracker
+
+chat = Tracker.from_pretrained({}).start()
+print(chat.step(user="A cheap hotel in the north, please.").state)"""
+_NORMALIZER_USAGE = """from hf_dst import Normalizer
+
+normalize = Normalizer.from_pretrained({})
+print(normalize(normalize.schema.keys[0], "center"))"""
+_PROTOCOL = (
+    "Under the `strict` protocol a value must equal its label but for letter case, and joint goal "
+    "accuracy is the percentage of turns whose whole state is right."
 )
 
 
@@ -34,7 +43,7 @@ def results_table(record: Mapping[str, Any]) -> str:
 
 
 def _differences(record: Mapping[str, Any]) -> list[str]:
-    if record["recipe"]["method"] == "streaming":  # our own method, which has no paper
+    if record["recipe"]["method"] not in credits.PAPERS or record["recipe"].get("checkpoint"):
         return []
     rows = [
         (name, *(f"{v:g}" if isinstance(v, float) else markdown_text(v) for v in values))
@@ -54,12 +63,15 @@ def _training(record: Mapping[str, Any]) -> str:
         f"{markdown_text(machine['device'])}, {machine['cores']} cores, {machine['processes']} "
         f"process(es), {record['peak_memory_gib']} GiB of memory at most.",
         f"The weights are those of step {best['step']:,}, which had the best joint goal accuracy "
-        f"on {best['dialogues']:,} validation dialogues: {best['joint_goal_accuracy']:.2f}.",
-        f"Commit {', '.join(record['commits'])}. `metrics.json` has the recipe and checksums.",
+        f"on {best['dialogues']:,} validation dialogues: {best['joint_goal_accuracy']:.2f}"
+        + (f" (predict nothing: {best['baseline']:.2f})." if "baseline" in best else "."),
+        f"Commit {', '.join(record['commits'])}. The record has the recipe and checksums.",
     ]
     if record["recipe"].get("augment"):
         facts.append("Each epoch rewrote some dialogues; their labels are automatically derived.")
-    if record["recipe"].get("calibrate"):
+    if record["recipe"]["method"] == "normalizer":
+        facts.append("Validation gave it each gold update's span, so the figure is an oracle's.")
+    if record.get("calibrated", record["recipe"].get("calibrate")):
         facts.append("Confidences were then calibrated on the same validation dialogues.")
     if normalizer := record.get("normalizer"):
         facts.append(
@@ -69,32 +81,102 @@ def _training(record: Mapping[str, Any]) -> str:
     return "\n".join(f"- {fact}" for fact in facts)
 
 
-def model_card(record: Mapping[str, Any]) -> str:
+def _model_index(record: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The scored results or, for a run with none, its validation figures."""
+    data = {"type": "multiwoz_sp", "name": "MultiWOZ with supporting spans"}
+    if record.get("own_data"):
+        data = {"type": "custom", "name": "The publisher's own dialogues"}
+    results = record.get("results")
+    if not results and "best" in record and record["recipe"]["method"] != "normalizer":
+        split = record["recipe"]["validation_split"]
+        results = {split: {**record["best"], "split": split, "protocol": "strict"}}
+    return [
+        {
+            "task": {"type": "dialogue-state-tracking"},
+            "dataset": {**data, "config": name, "split": scores["split"]},
+            "metrics": [
+                {
+                    "type": metric,
+                    "name": f"{tables.METRIC_NAMES[metric]} ({scores['protocol']})",
+                    "value": round(scores[metric], 2),
+                }
+                for metric in ("joint_goal_accuracy", "slot_f1")
+            ],
+        }
+        for name, scores in (results or {}).items()
+    ]
+
+
+def _metadata(record: Mapping[str, Any], tags: Sequence[str]) -> str:
     recipe = record["recipe"]
+    base, results = record.get("base_model", recipe.get("encoder")), _model_index(record)
     metadata = {
         "library_name": "hf-dst",
-        "language": ["en"],
-        "base_model": recipe["encoder"],
-        "tags": ["dialogue-state-tracking", recipe["method"]],
+        "language": None if record.get("own_data", "best" not in record) else ["en"],
+        "base_model": base,
+        "tags": list(dict.fromkeys(["dialogue-state-tracking", recipe["method"], *tags])),
+        "model-index": results and [{"name": record["name"], "results": results}],
     }
+    given = {key: value for key, value in metadata.items() if value}
+    return f"---\n{yaml.safe_dump(given, sort_keys=False)}---"
+
+
+def _results(record: Mapping[str, Any]) -> list[str]:
+    if not record.get("results"):
+        return ["No test result is recorded for these weights."]
     scores = next(iter(record["results"].values()))
-    sections = [
-        f"---\n{yaml.safe_dump(metadata, sort_keys=False)}---",
-        f"# {markdown_text(record['name'])}",
-        f"A `{recipe['method']}` dialogue state tracker on {markdown_text(recipe['encoder'])}. "
-        "This card is generated from `metrics.json`.",
-        "## Results",
-        results_table(record),
-        f"### {markdown_text(scores['split'])}",
-        tables.heading(scores),
+    return [
+        *(results_table(record), textwrap.fill(_PROTOCOL, 100)),
+        *(f"### {markdown_text(scores['split'])}", tables.heading(scores)),
         tables.overall_table(scores),
         *([tables.calibration_line(scores["calibration"])] if "calibration" in scores else []),
         *(tables.domain_table(scores), tables.slot_table(scores)),
-        "## Training",
-        _training(record),
-        *_differences(record),
-        "Known values come from the training labels alone, never from validation or test labels.",
-        "## Data",
-        textwrap.fill(CREDIT, 100),
+    ]
+
+
+def _data(record: Mapping[str, Any]) -> str:
+    if not record.get("own_data"):
+        return credits.MULTIWOZ
+    own = "The publisher's own dialogues and labels, with automatically derived supporting spans."
+    if record["recipe"].get("checkpoint") == "bundled":
+        return f"{own} Before that, the model trained on MultiWOZ. {credits.MULTIWOZ}"
+    return own
+
+
+def _provenance(record: Mapping[str, Any]) -> list[str]:
+    if "best" not in record:
+        return ["No run record came with these weights, so their training and data are unknown."]
+    return [
+        *(_training(record), *_differences(record)),
+        "No validation or test label was added to the known values.",
+        *("## Data", textwrap.fill(_data(record), 100)),
+    ]
+
+
+def model_card(
+    record: Mapping[str, Any], location: str | None = None, tags: Sequence[str] = ()
+) -> str:
+    """`location` is where the weights load from. A training summary serves as a record too."""
+    recipe = record["recipe"]
+    method, start = recipe["method"], recipe.get("checkpoint") or recipe.get("encoder")
+    is_tracker = method != "normalizer"
+    kind = f"`{method}` dialogue state tracker" if is_tracker else "value normaliser"
+    origin = f", trained from {markdown_text(start)}" if start else ""
+    usage = _TRACKER_USAGE if is_tracker else _NORMALIZER_USAGE
+    papers = [*credits.PAPERS.get(method, ())]
+    if "best" in record and credits.MULTIWOZ in _data(record):
+        papers += credits.MULTIWOZ_PAPERS
+    sections = [
+        _metadata(record, tags),
+        f"# {markdown_text(record['name'])}",
+        f"A {kind}{origin}. hf-dst generated this card from the run's record.",
+        "## Usage",
+        "With hf-dst installed" + (":" if location else ", and the trained folder at `runs/mine`:"),
+        f"```python\n{usage.format(json.dumps(location or 'runs/mine'))}\n```",
+        *("## Results", *_results(record), "## Training", *_provenance(record)),
+        "## Limits",
+        f"- {credits.LIMITS[method]}\n"
+        "- Its figures hold for the domains and the language of its data; expect less on others.",
+        *(["## Citations", "\n".join(f"- {paper}" for paper in papers)] if papers else []),
     ]
     return "\n\n".join(sections) + "\n"

@@ -45,12 +45,15 @@ def heading(scores: Mapping[str, Any]) -> str:
     )
 
 
-def overall_table(scores: Mapping[str, Any]) -> str:
-    rows = [
+def overall_rows(scores: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    return [
         (name, with_interval(scores, metric), f"{scores['baseline'][metric]:.2f}")
         for metric, name in METRIC_NAMES.items()
     ]
-    return table(("metric", "score (95% interval)", "predict nothing"), rows)
+
+
+def overall_table(scores: Mapping[str, Any]) -> str:
+    return table(("metric", "score (95% interval)", "predict nothing"), overall_rows(scores))
 
 
 def calibration_line(measured: Mapping[str, Any]) -> str:

@@ -29,11 +29,23 @@ def judged_changes(
     return np.array(rows).reshape(-1, 2)
 
 
+def _bins(judged: NDArray[Any]) -> NDArray[Any]:
+    return np.minimum(judged[:, 0] * BINS, BINS - 1).astype(int)
+
+
+def reliability(judged: NDArray[Any]) -> list[dict[str, float]]:
+    """The mean confidence and the accuracy in each bin that has a change."""
+    groups = (judged[_bins(judged) == number] for number in np.unique(_bins(judged)))
+    return [
+        {"confidence": group[:, 0].mean(), "accuracy": group[:, 1].mean(), "changes": len(group)}
+        for group in groups
+    ]
+
+
 def calibration(judged: NDArray[Any]) -> dict[str, Any]:
     """The expected calibration error over bins of equal width, from 0 to 1."""
     confidences, right = judged.T
-    bins = np.minimum(confidences * BINS, BINS - 1).astype(int)
-    gaps = np.bincount(bins, confidences - right, BINS)
+    gaps = np.bincount(_bins(judged), confidences - right, BINS)
     return {"changes": len(judged), "error": float(np.abs(gaps).sum() / max(1, len(judged)))}
 
 

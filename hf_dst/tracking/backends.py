@@ -12,7 +12,8 @@ from hf_dst.models.base import HUB_OPTIONS, MODELS, SchemaModel, digest
 from hf_dst.models.tokens import Arrays
 
 
-def load_model(name: str, device: str | None, **options: Any) -> SchemaModel:
+def model_type(name: str, **options: Any) -> str:
+    """The method of a folder or Hub id."""
     remedy = "pass a folder that `hf-dst train` wrote, or a tracker's Hub id"
     hub = {option: options[option] for option in HUB_OPTIONS if option in options}
     try:
@@ -22,7 +23,11 @@ def load_model(name: str, device: str | None, **options: Any) -> SchemaModel:
         raise DSTError(f"{name}: {cause} ({first_line(error)}); {remedy}") from error
     if kind not in MODELS:
         raise DSTError(f"{name}: is not a model of hf-dst; {remedy}")
-    model = MODELS[kind].from_pretrained(name, **options)
+    return kind
+
+
+def load_model(name: str, device: str | None, **options: Any) -> SchemaModel:
+    model = MODELS[model_type(name, **options)].from_pretrained(name, **options)
     try:
         return model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
     except (RuntimeError, AssertionError) as error:  # torch asserts when built without CUDA

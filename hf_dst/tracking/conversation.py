@@ -49,6 +49,14 @@ class Conversation:
         [(prediction, self._memory)] = self._engine.advance([self.id], [step])
         return prediction
 
+    def set(self, slot: str, value: str | int | float | bool) -> None:
+        """Give a slot a value that the application knows. The user can still change it."""
+        self._memory = self._engine.assign(self._memory, slot, value)
+
+    def clear(self, slot: str) -> None:
+        """Empty a slot, until the conversation fills it again."""
+        self._memory = self._engine.assign(self._memory, slot, None)
+
     def to_dict(self) -> dict[str, Any]:
         """The conversation in plain JSON types, for `Tracker.resume`."""
         return {

@@ -7,9 +7,10 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from hf_dst.core.dialogue import Dialogue
-from hf_dst.core.errors import DSTError, suggest
+from hf_dst.core.errors import DSTError, located, suggest
 from hf_dst.core.prediction import AttendedPrediction, Change, Prediction
-from hf_dst.core.state import updated
+from hf_dst.core.state import DONTCARE, parse_value, updated
+from hf_dst.corpora.labels import standard_label
 from hf_dst.models.processing import Backend, Memory, Outcome, Step, TrackerProcessor
 from hf_dst.tracking.domains import DomainDetector
 
@@ -51,6 +52,17 @@ class Engine:
             if domain not in (known := self.processor.schema.domains):
                 raise DSTError(f"unknown domain {domain!r}; {suggest(str(domain), known)}")
         return about
+
+    def assign(self, memory: Memory, name: str, given: object) -> Memory:
+        """Set a slot as the application says, or clear it where the value is empty."""
+        slot = self.processor.schema.slot(name)
+        with located(f"slot {slot.key!r}"):
+            text = parse_value(given)
+            value = standard_label(slot, text) if text else None
+            if slot.closed and value not in (None, DONTCARE, *slot.values):
+                raise DSTError(f"{text!r} is not one of its values; {suggest(text, slot.values)}")
+        memory = self.processor.assign(memory, slot.key, value)
+        return replace(memory, normalized=updated(memory.normalized, {slot.key: value}))
 
     def _with_domains(self, step: Step) -> Step:
         if self._detector is None or step.domains is not None:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from hf_dst.core.dialogue import Dialogue
 from hf_dst.core.errors import DSTError, located, suggest
 from hf_dst.core.files import PathLike
-from hf_dst.core.parsing import parse_dialogue
+from hf_dst.core.parsing import numbered, parse_dialogue
 from hf_dst.core.prediction import Prediction
 from hf_dst.core.schema import Schema, SchemaLike, load_schema
+from hf_dst.corpora.readers import as_dialogue_rows
 from hf_dst.models.processing import Backend, TrackerProcessor
 from hf_dst.tracking.conversation import Conversation, restore
 from hf_dst.tracking.engine import Engine
@@ -23,6 +24,11 @@ if TYPE_CHECKING:
 BUNDLED_MODEL = Path(__file__).parents[1] / "bundled"
 BACKENDS = ("torch", *STEP_GRAPHS)
 BATCH_SIZE = 64
+
+
+def model_location(name: str) -> str:
+    """Where the model is that a recipe or a command names."""
+    return str(BUNDLED_MODEL) if name == "bundled" else name
 
 
 class Tracker:
@@ -71,7 +77,7 @@ class Tracker:
         """
         if backend not in BACKENDS:
             raise DSTError(f"unknown backend {backend!r}; {suggest(backend, BACKENDS)}")
-        model = BUNDLED_MODEL if model is None else model
+        model = model_location("bundled" if model is None else os.fspath(model))
         schema = None if schema is None else load_schema(schema)
         if backend != "torch":
             if unfit := [*options, *([] if device in (None, "cpu") else ["device"])]:
@@ -82,7 +88,7 @@ class Tracker:
 
         from hf_dst.tracking.backends import load_model
 
-        return cls(load_model(os.fspath(model), device, **options), schema, normalizer)
+        return cls(load_model(model, device, **options), schema, normalizer)
 
     @property
     def schema(self) -> Schema:
@@ -112,10 +118,11 @@ class Tracker:
         """As `track`, reading and yielding as it goes."""
         if isinstance(dialogues, Mapping | str | Dialogue):
             raise DSTError("expected several dialogues; put a single one in a list")
-        parsed = (_parse(index, row) for index, row in enumerate(dialogues))
+        rows = as_dialogue_rows(numbered(dialogues, "dialogue"), None)
+        parsed = (_parse(index, *placed) for index, placed in enumerate(rows))
         yield from self._engine.replay(((dialogue, None) for dialogue in parsed), batch_size)
 
 
-def _parse(index: int, row: Any) -> Dialogue:
-    with located(f"dialogue {index}"):
+def _parse(index: int, place: str, row: Any) -> Dialogue:
+    with located(place):
         return parse_dialogue(row, str(index))

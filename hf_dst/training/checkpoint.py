@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from hf_dst.core.errors import DSTError, first_line, located
-from hf_dst.core.files import check_version, staged
+from hf_dst.core.files import check_version, staged, writing
 from hf_dst.models.base import Tensors
 
 FORMAT_VERSION = 1
@@ -44,7 +44,7 @@ def save_checkpoint(path: Path, progress: Progress, groups: dict[str, Tensors]) 
         for name, tensor in members.items()
     }
     metadata = {"format_version": str(FORMAT_VERSION), "progress": json.dumps(asdict(progress))}
-    with staged(path.parent) as scratch:
+    with staged(path.parent) as scratch, writing(path):
         save_file(tensors, scratch / path.name, metadata)
 
 

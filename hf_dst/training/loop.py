@@ -3,9 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +15,7 @@ from tqdm.auto import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from hf_dst.augmentation.mix import augment
-from hf_dst.core.dialogue import LabeledDialogue
 from hf_dst.core.errors import DSTError
-from hf_dst.core.schema import Schema
 from hf_dst.models.base import SchemaModel, Tensors, TrackerModel
 from hf_dst.models.processing import Example
 from hf_dst.scoring.score import score
@@ -28,6 +24,7 @@ from hf_dst.tracking.normalizer import Normalizer
 from hf_dst.tracking.tracker import Tracker
 from hf_dst.training.batches import collate, plan_epoch
 from hf_dst.training.checkpoint import Progress, save_checkpoint
+from hf_dst.training.data import TrainingData
 from hf_dst.training.features import FeatureCache
 from hf_dst.training.provenance import peak_memory_gib
 from hf_dst.training.recipe import Recipe
@@ -37,13 +34,6 @@ logger = logging.getLogger(__name__)
 WORK_FOLDER = "training"
 STATE_FILE = f"{WORK_FOLDER}/state.safetensors"
 _VALIDATION_KEYS = ("dialogues", "turns", "joint_goal_accuracy", "slot_f1")
-
-
-@dataclass(frozen=True)
-class TrainingData:
-    train: Sequence[LabeledDialogue]
-    validation: Sequence[LabeledDialogue]
-    schema: Schema
 
 
 class Loop:
@@ -68,7 +58,7 @@ class Loop:
         self._epoch = -1
         self._draw_examples(0)
         if not self.examples:
-            raise DSTError("the training split has no turns; build the dataset from a full corpus")
+            raise DSTError("the training split has no turns; give dialogues that have some")
         with torch.no_grad():
             self.schema = model.eval().encode_schema(**model.tensors(processor.schema_inputs()))
         self.features: FeatureCache | None = None
@@ -185,8 +175,8 @@ class Loop:
             own = predict_from_oracle_spans(Normalizer(self.model), share)
         scores = score(gather_object(own), dialogues, schema=self.data.schema, resamples=0)
         figures = {key: scores[key] for key in _VALIDATION_KEYS}
-        step = self.progress.step
-        self.progress.validations.append({"step": step, **figures})
+        step, baseline = self.progress.step, scores["baseline"]["joint_goal_accuracy"]
+        self.progress.validations.append({"step": step, **figures, "baseline": baseline})
         accelerator.log({f"validation/{key}": value for key, value in figures.items()}, step)
         logger.info(
             "Step %d of %d: validation joint goal accuracy %.2f, slot F1 %.2f",

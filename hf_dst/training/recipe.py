@@ -35,7 +35,8 @@ class Recipe(BaseModel):
     )
 
     method: Annotated[str, StringConstraints(to_lower=True)]
-    encoder: str
+    encoder: str = ""
+    checkpoint: str | None = None
     model: dict[str, Any] = {}
     normalizer: str | None = None
     normalizer_overrides: list[str] = []
@@ -100,7 +101,7 @@ def _override(settings: dict[str, Any], override: str) -> None:
         settings[key] = [value] if key == "report_to" and isinstance(value, str) else value
 
 
-def load_recipe(name: str, overrides: Iterable[str] = ()) -> Recipe:
+def load_recipe(name: str, overrides: Iterable[str] = (), /, **fixed: Any) -> Recipe:
     """A bundled recipe such as `sumbt/cpu`, or a file, with overrides such as `epochs=3`."""
     bundled = bundled_recipes()
     path = bundled.get(name, Path(name))
@@ -114,7 +115,7 @@ def load_recipe(name: str, overrides: Iterable[str] = ()) -> Recipe:
         for override in overrides:
             _override(settings, override)
         try:
-            recipe = Recipe(**settings)
+            recipe = Recipe(**settings | fixed)
         except ValidationError as error:
             raise invalid_setting(error) from None
         if recipe.method not in models.METHODS:
@@ -125,7 +126,7 @@ def load_recipe(name: str, overrides: Iterable[str] = ()) -> Recipe:
 
 def normalizer_recipe(recipe: Recipe) -> Recipe | None:
     """The recipe of the normaliser to train first, on the tracker's own encoder and data."""
-    if recipe.normalizer is None:
+    if recipe.normalizer is None or recipe.checkpoint:  # a checkpoint keeps the one it has
         return None
     own = load_recipe(recipe.normalizer, recipe.normalizer_overrides)
     if own.method != "normalizer" or recipe.method == "normalizer":

@@ -1,8 +1,7 @@
-"""From a recipe and a dataset folder to a saved model."""
+"""From a recipe and labelled dialogues to a saved model."""
 
 import logging
 import os
-import random
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,18 +10,20 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 
-from hf_dst.core.dialogue import LabeledDialogue
 from hf_dst.core.errors import DSTError, first_line
 from hf_dst.core.files import PathLike, discard_staged
+from hf_dst.core.schema import SchemaLike
 from hf_dst.core.state import domain_of
-from hf_dst.corpora.holdout import dialogues_without, find_domain, schema_without
-from hf_dst.corpora.labeled import checksum, load_labeled, read_split
-from hf_dst.corpora.ontology import pruned, with_training_values
+from hf_dst.corpora.labeled import checksum
+from hf_dst.corpora.readers import Source
 from hf_dst.models.base import MODELS, SchemaModel, digest
+from hf_dst.tracking.backends import load_model, model_type
+from hf_dst.tracking.tracker import model_location
 from hf_dst.training import provenance
 from hf_dst.training.checkpoint import load_checkpoint
+from hf_dst.training.data import TrainingData, load_data
 from hf_dst.training.finishing import finish
-from hf_dst.training.loop import STATE_FILE, WORK_FOLDER, Loop, TrainingData
+from hf_dst.training.loop import STATE_FILE, WORK_FOLDER, Loop
 from hf_dst.training.recipe import (
     ADJUSTABLE,
     Recipe,
@@ -41,30 +42,6 @@ class Trained(NamedTuple):
     summary: dict[str, Any]
 
 
-def _sample(dialogues: list[LabeledDialogue], size: int | None) -> list[LabeledDialogue]:
-    """The same subset whatever the run's seed, and a smaller one lies within a larger."""
-    if size is None:
-        return dialogues
-    return sorted(dialogues, key=lambda dialogue: random.Random(dialogue.id).random())[:size]
-
-
-def load_data(recipe: Recipe, folder: Path) -> TrainingData:
-    if folder.is_file():
-        raise DSTError(f"{folder}: is a file; train on a folder from `hf-dst data multiwoz`")
-    labeled = load_labeled(folder, "train")
-    assert labeled.schema is not None
-    train, schema = labeled.dialogues, labeled.schema
-    validation = read_split(folder, recipe.validation_split)
-    if recipe.hold_out:
-        domain = find_domain(schema, recipe.hold_out)
-        train, validation = (dialogues_without(split, domain) for split in (train, validation))
-        schema = schema_without(schema, domain)
-    train = _sample(train, recipe.train_dialogues)
-    validation = _sample(validation, recipe.validation_dialogues)
-    schema = with_training_values(schema, train)
-    return TrainingData(train, validation, pruned(schema, train) if recipe.prune_values else schema)
-
-
 def typed(recipe: Recipe) -> Recipe:
     """The recipe with every model option spelt out, and turned from text into its type."""
     config = MODELS[recipe.method].config_class
@@ -77,14 +54,30 @@ def typed(recipe: Recipe) -> Recipe:
         options = pydantic.create_model("Options", **definitions)(**recipe.model)
     except pydantic.ValidationError as error:
         raise invalid_setting(error, "model.") from None
-    return recipe.model_copy(update={"model": recipe.model | options.model_dump()})
+    spelt = options.model_dump(exclude_unset=bool(recipe.checkpoint))  # a checkpoint has its own
+    return recipe.model_copy(update={"model": recipe.model | spelt})
 
 
 def create_model(recipe: Recipe, data: TrainingData) -> SchemaModel:
     set_seed(recipe.seed)
     slots = {slot for item in data.train for label in item.labels for slot in label.state}
-    options = {"trained_domains": sorted(set(map(domain_of, slots))), **recipe.model}
-    return MODELS[recipe.method].from_encoder(recipe.encoder, data.schema, **options)
+    domains, kind = set(map(domain_of, slots)), MODELS[recipe.method]
+    if not recipe.checkpoint:
+        options = {"trained_domains": sorted(domains), **recipe.model}
+        return kind.from_encoder(recipe.encoder, data.schema, **options)
+    location = model_location(recipe.checkpoint)
+    if (found := model_type(location)) != recipe.method:
+        raise DSTError(f"{recipe.checkpoint}: is a {found} model; use a recipe of that method")
+    kind.config_class.check_options(recipe.model)
+    model = load_model(location, "cpu", **recipe.model)
+    model.config.trained_domains = sorted(domains.union(model.config.trained_domains))
+    model.config.calibration = None  # it was fitted to other weights
+    model.equip(model.tokenizer, data.schema)
+    return model
+
+
+def _hub_id(name: str) -> str | None:
+    return None if Path(model_location(name)).exists() else name
 
 
 def _accelerator(recipe: Recipe, out: Path) -> Accelerator:
@@ -116,6 +109,7 @@ def _train_model(
     checksums = {"train": checksum(data.train), "validation": checksum(data.validation)}
     settings = recipe.model_dump(exclude=ADJUSTABLE) | {
         "data": checksums,
+        "schema": data.schema.fingerprint,
         "processes": accelerator.num_processes,
         "mixed_precision": accelerator.mixed_precision,
     }
@@ -153,7 +147,10 @@ def _train_model(
     summary = {
         "weights_sha256": digest(model.state_dict()),
         "recipe": recipe.model_dump(),
-        "differences_from_paper_recipe": differences(recipe, paper),
+        "differences_from_paper_recipe": {} if recipe.checkpoint else differences(recipe, paper),
+        "own_data": data.is_own,
+        "base_model": _hub_id(recipe.checkpoint or recipe.encoder),
+        "calibrated": getattr(model.config, "calibration", None) is not None,
         "seed": recipe.seed,
         "commits": progress.commits,
         "train_dialogues": len(data.train),
@@ -179,13 +176,21 @@ def _train_model(
     return Trained(model, summary)
 
 
-def train(recipe: Recipe, data: PathLike, out: PathLike) -> dict[str, Any] | None:
+def train(
+    recipe: Recipe,
+    data: Source,
+    out: PathLike,
+    schema: SchemaLike | None = None,
+    validation: Source | None = None,
+) -> dict[str, Any] | None:
     """Train into `out`, resuming the run that is there. The main process returns a summary."""
     out, recipe, first = Path(out), typed(recipe), normalizer_recipe(recipe)
     if out.is_file() or ((out / "config.json").exists() and not (out / STATE_FILE).exists()):
         raise DSTError(f"{out}: exists and has no run to resume; train into another --out")
+    if not (recipe.encoder or recipe.checkpoint):
+        raise DSTError("the recipe has nothing to start from; set its encoder, or pass --model")
     accelerator = _accelerator(recipe, out)
-    dialogues = load_data(recipe, Path(data))
+    dialogues = load_data(recipe, data, schema, validation)
     normalizer = None
     if first:
         normalizer = _train_model(typed(first), dialogues, out / "normalizer", accelerator)

@@ -1,6 +1,7 @@
 """The streaming model's inputs and outputs: one exchange in, an operation a slot out."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from tokenizers import Tokenizer
 from hf_dst.core.dialogue import LabeledDialogue, Turn
 from hf_dst.core.prediction import Attentions, Change, Evidence
 from hf_dst.core.schema import Schema, Slot, as_words
-from hf_dst.core.state import DONTCARE
+from hf_dst.core.state import DONTCARE, updated
 from hf_dst.models.processing import Backend, Example, Memory, Outcome, Step, TrackerProcessor
 from hf_dst.models.streaming import codes
 from hf_dst.models.streaming.codes import CLEAR, COPY, INDIFFERENT, KEEP, NEVER, OLD, PICK, SPAN
@@ -70,6 +71,19 @@ class StreamingProcessor(TrackerProcessor):
             "slots": np.zeros((len(self._keys), self.config["head_size"]), np.float32),
             "ages": np.full((2, len(self._keys)), NEVER),  # of the value, and of the offer
         }
+
+    def assign(self, memory: Memory, key: str, value: str | None) -> Memory:
+        """The slot forgets what was said of it, so that nothing brings the old value back."""
+        slots, ages = memory.arrays["slots"].copy(), memory.arrays["ages"].copy()
+        column = self._columns[key]
+        slots[column], ages[:, column] = 0, (0, NEVER)
+        return replace(
+            memory,
+            state=updated(memory.state, {key: value}),
+            arrays={"slots": slots, "ages": ages},
+            evidence={slot: at for slot, at in memory.evidence.items() if slot != key},
+            offers={slot: at for slot, at in memory.offers.items() if slot != key},
+        )
 
     def exchange(self, turn: Turn) -> Exchange:
         return Exchange(turn, self.split, self.lexicon, len(self._keys))

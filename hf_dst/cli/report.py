@@ -1,0 +1,24 @@
+"""`hf-dst report`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from hf_dst.cli.shared import check_output, load_for_scoring
+from hf_dst.core.errors import DSTError
+from hf_dst.report.page.content import content
+from hf_dst.report.page.html import write_page
+from hf_dst.scoring.score import score
+from hf_dst.tracking.evaluation import predict
+
+
+def run(arguments: Namespace) -> None:
+    out = check_output(arguments.out, arguments.data, arguments.schema)
+    if arguments.protocol == "zero-shot":
+        raise DSTError("a report covers every domain; choose the protocol strict or fuzzy")
+    tracker, data = load_for_scoring(arguments)
+    predictions = predict(tracker, data.dialogues, arguments.batch_size)
+    scores = score(predictions, data.dialogues, schema=data.schema, protocol=arguments.protocol)
+    names = (Path(name).resolve().name for name in (arguments.model or "bundled", arguments.data))
+    title = " on ".join(names) + (f", {arguments.split}" if arguments.split else "")
+    write_page(out, content(title, data.dialogues, predictions, scores, data.schema))
+    print(arguments.out)

@@ -1,0 +1,100 @@
+"""Dialogues from data with a row for each turn and a column for each slot."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from hf_dst.core.errors import DSTError, located
+from hf_dst.core.files import parse_json
+from hf_dst.core.parsing import fields
+from hf_dst.core.schema import Schema
+from hf_dst.core.state import State, parse_state, parse_value
+from hf_dst.corpora.labels import standard_label
+
+_ROLES = {
+    "id": ("id", "dialogue", "dialogueid", "dialog", "dialogid", "conversation", "conversationid"),
+    "turn": ("turn", "turnid", "turnindex", "turnidx", "turnnumber"),
+    "system": ("system", "systemutterance", "systemresponse"),
+    "user": ("user", "userutterance"),
+    "state": ("state",),
+}
+_ROLE_OF = {name: part for part, names in _ROLES.items() for name in names}
+_REPLIES = ("assistant", "agent", "bot")
+
+
+def role(column: object) -> str | None:
+    """What a column holds, if not a slot."""
+    return _ROLE_OF.get(re.sub(r"[\s_#]+", "", str(column).lower()))
+
+
+def is_turn_row(row: Any) -> bool:
+    if not isinstance(row, Mapping) or {"turns", "messages"} & {str(key).lower() for key in row}:
+        return False
+    return "user" in map(role, row)
+
+
+def _state(cells: Mapping[str, Any], schema: Schema | None) -> State:
+    state: State = {}
+    for column, label in parse_state(cells).items():
+        slot = schema.find(column) if schema else None
+        if slot and slot.key in state:
+            raise DSTError(f"two columns are for the slot {slot.key!r}; keep one")
+        state[slot.key if slot else column] = standard_label(slot, label) if slot else label
+    return state
+
+
+def _parts(row: Any, schema: Schema | None) -> dict[str, Any]:
+    """A row's id, turn number, texts and, if it has a column for any slot, its state."""
+    names = fields(row, "a turn")
+    parts: dict[str, Any] = {}
+    slots = {}
+    for column, cell in row.items():
+        if (part := role(column)) in parts:
+            raise DSTError(f"two columns give the {part}; keep one")
+        if part:
+            parts[part] = cell if cell == cell else None  # pandas has NaN for an empty cell
+        elif not str(column).startswith(("#", "__index_level_")):
+            slots[column] = cell
+    if "system" not in parts and (reply := next((n for n in _REPLIES if n in names), None)):
+        raise DSTError(f"has {reply!r}; give what was said before 'user' as 'system'")
+    whole = parts.get("state")
+    if isinstance(whole, Mapping) or (isinstance(whole, str) and whole.startswith("{")):
+        slots |= parse_json(whole) if isinstance(whole, str) else whole
+    elif "state" in parts:  # a slot of that name, as in an address
+        slots["state"] = whole
+    parts["state"] = _state(slots, schema) if slots or whole == "{}" or whole == {} else None
+    if "id" not in parts or "user" not in parts:
+        raise DSTError("a row of one turn needs an 'id' and a 'user'; add what is missing")
+    return parts
+
+
+def _number(parts: Mapping[str, Any]) -> int:
+    text = parse_value(parts["turn"]).removesuffix(".0")
+    if not text.isdecimal():
+        raise DSTError(f"'turn' is {text!r}; number the turns of each dialogue")
+    return int(text)
+
+
+def grouped(rows: Iterable[tuple[str, Any]], schema: Schema | None) -> Iterator[tuple[str, Any]]:
+    """Each dialogue, at the place of its first row. A row with no id continues the one above."""
+    dialogues: dict[str, dict[int, dict[str, Any]]] = {}
+    places: dict[str, str] = {}
+    last = ""
+    for place, row in rows:
+        with located(place):
+            parts = _parts(row, schema)
+            name = parse_value(parts["id"]) or last
+            if not name:
+                raise DSTError("has no id; say which dialogue the row belongs to")
+            if all(parts.get(speaker) in (None, "") for speaker in ("system", "user")):
+                raise DSTError("has nothing that anyone said; fill in 'user', or remove the row")
+            turns = dialogues.setdefault(name, {})
+            if "turn" not in parts and turns and name != last:
+                raise DSTError(f"{name!r} began further up; keep its rows together, or add 'turn'")
+            number = _number(parts) if "turn" in parts else len(turns)
+            if number in turns:
+                raise DSTError(f"turn {number} of {name!r} is repeated; give each turn once")
+        turns[number], last = parts, name
+        places.setdefault(name, place)
+    for name, turns in dialogues.items():
+        yield places[name], {"id": name, "turns": [turns[number] for number in sorted(turns)]}

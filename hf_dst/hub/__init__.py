@@ -1,0 +1,1 @@
+"""Publish models and datasets on the Hugging Face Hub."""

@@ -1,0 +1,14 @@
+# Go on from a checkpoint, on tens to hundreds of dialogues.
+method: streaming
+checkpoint: bundled
+model:
+  offer_threshold: 0  # to be chosen again on the new data
+augment: 0.6
+calibrate: true
+half_weights: true
+batch_size: 4
+learning_rate: 5.0e-4
+encoder_learning_rate: 1.0e-4
+epochs: 15
+validate_steps: 50
+patience: 5

@@ -1,0 +1,8 @@
+# Go on from the checkpoint that --model names.
+method: sumbt
+batch_size: 4
+learning_rate: 3.0e-4
+encoder_learning_rate: 1.0e-4
+epochs: 15
+validate_steps: 50
+patience: 5

@@ -1,0 +1,35 @@
+"""What a card says of each method and of MultiWOZ, whatever the run."""
+
+MULTIWOZ = (
+    "MultiWOZ was written and labelled by Budzianowski et al. (2018) and corrected by Eric et al. "
+    "(2019); MIT licence. Its supporting spans here are automatically derived."
+)
+MULTIWOZ_PAPERS = (
+    "Budzianowski et al. (2018). MultiWOZ - A Large-Scale Multi-Domain Wizard-of-Oz Dataset for "
+    "Task-Oriented Dialogue Modelling.",
+    "Eric et al. (2019). MultiWOZ 2.1: A Consolidated Multi-Domain Dialogue Dataset with State "
+    "Corrections and State Tracking Baselines.",
+)
+
+_SAVN = (
+    "Wang, Guo and Zhu (2020). Slot Attention with Value Normalization for Multi-Domain Dialogue "
+    "State Tracking."
+)
+PAPERS = {
+    "sumbt": (
+        "Lee, Lee and Kim (2019). SUMBT: Slot-Utterance Matching for Universal and Scalable Belief "
+        "Tracking.",
+        "Veron, Bernard, Galibert and Rosset (2022). Attention Modulation for Zero-Shot "
+        "Cross-Domain Dialogue State Tracking.",
+    ),
+    "savn": (_SAVN,),
+    "normalizer": (_SAVN,),
+}
+
+_REPLACES = "can replace a value that the schema does not list with one that it does."
+LIMITS = {
+    "sumbt": "It can only pick values that the schema lists, and gives no evidence.",
+    "savn": f"It reads only its window of recent turns. A value normaliser {_REPLACES}",
+    "normalizer": f"It tracks nothing itself, and {_REPLACES}",
+    "streaming": "A slot holds one value. Of an offer of several values at once, none is kept.",
+}
