@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -6,15 +7,21 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-# Before any Hugging Face import: tests use no network and leave the user's caches alone.
-_HOME = tempfile.TemporaryDirectory()
-os.environ.update(HF_HOME=_HOME.name, HF_HUB_DISABLE_PROGRESS_BARS="1", OMP_NUM_THREADS="1")
+from hub import TOKEN, Hub
+
+# Before any Hugging Face import: tests reach only their own Hub, and leave the user's caches alone.
+_HOME, _HUB = tempfile.TemporaryDirectory(), Hub()
+os.environ.update(HF_HOME=_HOME.name, HF_ENDPOINT=_HUB.url, HF_TOKEN=TOKEN, HF_HUB_DISABLE_XET="1")
+os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ.update(HF_UPDATE_DOWNLOAD_COUNTS="0", GRADIO_ANALYTICS_ENABLED="0", OMP_NUM_THREADS="1")
 
 import pytest
 import torch
 import toy
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 
+from hf_dst import Tracker
 from hf_dst.cli.main import main
 from hf_dst.core.parsing import parse_labeled
 from hf_dst.corpora.builder import build_multiwoz
@@ -156,6 +163,51 @@ def exported(tmp_path_factory):
     out = tmp_path_factory.mktemp("exported")
     assert main(["export", "--out", str(out)]) == 0
     return out
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return Tracker.from_pretrained()
+
+
+@pytest.fixture
+def hub():
+    """The Hub that every client in the tests talks to, empty."""
+    _HUB.repositories.clear()
+    _HUB.commit_error = ""
+    return _HUB
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("HF_DST_CHROMIUM") or shutil.which("chromium")
+    if not path:
+        pytest.skip("needs Chromium: put it on PATH, or set HF_DST_CHROMIUM to it")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        no_other_host = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=path, args=[no_other_host])
+
+
+@pytest.fixture
+def new_page(browser):
+    """Each page is another visitor. A script's error fails the test."""
+    errors = []
+
+    def new_page():
+        page = browser.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        return page
+
+    yield new_page
+    for context in browser.contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
 
 
 @pytest.fixture

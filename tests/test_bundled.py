@@ -12,22 +12,17 @@ from hf_dst.tracking.tracker import BUNDLED_MODEL
 CONVERSATIONS = yaml.safe_load((ROOT / "tests" / "conversations.yaml").read_text())
 
 
-@pytest.fixture(scope="module")
-def tracker():
-    return Tracker.from_pretrained()
-
-
 @pytest.mark.parametrize("name", CONVERSATIONS)
-def test_conversation(tracker, name):
-    chat = tracker.start()
+def test_conversation(bundled, name):
+    chat = bundled.start()
     for system, user, expected in CONVERSATIONS[name]:
         changes = chat.step(user, system).changes
         assert {c.slot: c.value and c.value.lower() for c in changes} == expected, user
         assert all(change.evidence for change in changes)
 
 
-def test_an_unknown_name_comes_through_as_typed(tracker):
-    [change] = tracker.start().step("Is there a restaurant called McGinty's Wharf?").changes
+def test_an_unknown_name_comes_through_as_typed(bundled):
+    [change] = bundled.start().step("Is there a restaurant called McGinty's Wharf?").changes
     assert change.value == change.evidence.text == "McGinty's Wharf"
 
 
@@ -43,3 +38,19 @@ def test_the_readme_shows_real_output(cli, monkeypatch):
     printed = cli("track", ROOT / "examples" / "dinner.jsonl").strip()
     readme = (ROOT / "README.md").read_text()
     assert re.sub(r" \(\d\.\d\d\)", "", printed) in re.sub(r" \(\d\.\d\d\)", "", readme)
+
+
+def test_later_turns_respect_what_the_application_sets(bundled):
+    chat = bundled.start()
+    chat.step("I'd like a cheap Thai restaurant in the north.")
+    chat.clear("restaurant-area")
+    chat.set("food", "Korean")
+    chat.set("restaurant-name", "Paper Crane")
+    expected = {"food": "korean", "name": "Paper Crane", "pricerange": "cheap"}
+    chat = bundled.resume(chat.to_dict())
+    for user in ("Let me think.", "Thanks for waiting.", "Could I have the phone number?"):
+        assert chat.step(user, "Of course.").changes == []
+    assert chat.state == {f"restaurant-{slot}": value for slot, value in expected.items()}
+    state = chat.step("I need a taxi to the restaurant.", "Anything else?").state
+    assert state["taxi-destination"] == "Paper Crane"
+    assert chat.step("Actually, I want Indian food instead.").state["restaurant-food"] == "indian"

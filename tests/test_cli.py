@@ -78,6 +78,8 @@ def test_chat(cli, trained, monkeypatch):
     feed(monkeypatch, lines)
     states = [json.loads(x) for x in cli("chat", "--model", trained).splitlines() if x[0] == "{"]
     assert states == [{"restaurant-food": "thai"}] * 2 + [{"hotel-area": "east"}]
+    feed(monkeypatch, "/set hotel-name The Old Mill\n/clear hotel-name\n")
+    assert cli("chat", "--model", trained) == '{"hotel-name": "The Old Mill"}\n{}\n'
 
 
 def test_record(cli, refused, trained, dataset, tmp_path):

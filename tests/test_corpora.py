@@ -8,7 +8,7 @@ from conftest import ROOT
 
 from hf_dst import Tracker, score
 from hf_dst.benchmarks.tables import benchmark_tables
-from hf_dst.core.files import read_json_lines
+from hf_dst.core.files import read_json_rows
 from hf_dst.corpora.builder import build_multiwoz
 from hf_dst.corpora.dataset_card import split_table
 from hf_dst.corpora.labeled import checksum, load_labeled, read_manifest
@@ -45,7 +45,7 @@ def test_audited_spans_are_still_derived(multiwoz):
     labels = {item.id: item.labels for item in load_labeled(multiwoz, "validation").dialogues}
     audit = [
         row
-        for _, row in read_json_lines(ROOT / "model_cards/experiments/supporting-spans/audit.jsonl")
+        for _, row in read_json_rows(ROOT / "model_cards/experiments/supporting-spans/audit.jsonl")
     ]
     for row in audit:
         [at] = [s.evidence for s in labels[row["id"]][row["turn"]].spans if s.slot == row["slot"]]
@@ -96,7 +96,7 @@ def test_the_bundled_weights_reproduce_their_record(multiwoz):
     folder, tracker = ROOT / "model_cards/streaming", Tracker.from_pretrained()
     assert read_record(folder)["weights_sha256"] == tracker.fingerprint
     for split in ("test", "test_as_typed", "test_unseen_names"):
-        rows = read_json_lines(folder / predictions_file(split))
+        rows = read_json_rows(folder / predictions_file(split))
         recorded = {(row["id"], row["turn"]): row["state"] for _, row in rows}
         sample = [labeled.dialogue for labeled in load_labeled(multiwoz, split).dialogues[::25]]
         for prediction in chain.from_iterable(tracker.track(sample)):

@@ -9,7 +9,7 @@ from hf_dst.core.dialogue import Turn
 from hf_dst.core.files import staged
 from hf_dst.core.limits import MAX_TURNS, MAX_UTTERANCE_CHARACTERS
 from hf_dst.core.parsing import parse_dialogue, parse_labeled
-from hf_dst.corpora.jsonl import read_dialogues
+from hf_dst.corpora.readers import read_dialogues
 
 
 def turns_of(*messages):
@@ -83,7 +83,7 @@ BAD_LINES = {
     "is used twice": b'{"id": "first", "turns": []}',
     "thousands of digits": b'{"id": ' + b"1" * 5000 + b"}",
     "surrogate": b'{"turns": [{"user": "\\ud83d"}]}',
-    "begins a JSON array": b"[",
+    "found a list in place of a dialogue": b"[]",
     "turn 0: found a str": b'{"turns": ["hello"]}',
     "nested": b'{"turns":' + b"[" * 200_000,
     "100,000 characters": json.dumps(

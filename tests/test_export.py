@@ -8,11 +8,11 @@ from conftest import ROOT, restless
 from test_models import DIALOGUES, assert_same
 
 from hf_dst import DSTError, StreamingModel, Tracker
-from hf_dst.core.files import read_json_lines
+from hf_dst.core.files import read_json_rows
 from hf_dst.export.onnx import export_onnx
 
 EXAMPLES = ROOT / "examples" / "dialogues.jsonl"
-ROWS = [row for _, row in read_json_lines(EXAMPLES)]
+ROWS = [row for _, row in read_json_rows(EXAMPLES)]
 ONE_SLOT = {"domains": {"pizza": {"slots": ["size"]}}}
 
 

@@ -93,3 +93,18 @@ def test_registers_whatever_the_order_of_imports(trained, imports):
         "print(pipe.model.config.model_type)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, trained], text=True) == "sumbt\n"
+
+
+@pytest.mark.parametrize("folder", ["trained", "savn", "streaming"])
+def test_every_model_keeps_what_the_application_sets(folder, request):
+    chat = Tracker.from_pretrained(request.getfixturevalue(folder)).start()
+    assert chat.step(NORTH).state == {"hotel-area": "north"}
+    chat.clear("hotel-area")
+    chat.set("Train day", "Fri")
+    state = chat.step("some thai food", "anything else").state
+    assert state == {"train-day": "friday", "restaurant-food": "thai"}
+    with pytest.raises(DSTError, match="did you mean 'friday'"):
+        chat.set("train-day", "fryday")
+    with pytest.raises(DSTError, match="did you mean 'train-day'"):
+        chat.clear("trian-day")
+    assert chat.state == state

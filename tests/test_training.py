@@ -92,7 +92,8 @@ def test_early_stopping_keeps_the_best_weights(run, monkeypatch, tmp_path):
     figures, fingerprints = iter([10, 30, 20, 30, 99]), []
 
     def scripted(*_, **__):
-        return {"dialogues": 7, "turns": 9, "joint_goal_accuracy": next(figures), "slot_f1": 0}
+        scores = {"dialogues": 7, "turns": 9, "joint_goal_accuracy": next(figures), "slot_f1": 0}
+        return scores | {"baseline": scores}
 
     monkeypatch.setattr("hf_dst.training.loop.score", scripted)
     monkeypatch.setattr(

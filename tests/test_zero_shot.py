@@ -23,8 +23,8 @@ from hf_dst.scoring.metrics import Counter, empty_share, gain
 from hf_dst.scoring.protocols import Protocol
 from hf_dst.tracking.domains import DomainDetector
 from hf_dst.tracking.evaluation import predict
+from hf_dst.training.data import load_data
 from hf_dst.training.recipe import load_recipe, normalizer_recipe
-from hf_dst.training.run import load_data
 
 CASES = [
     *(("sumbt", {"variant": name}) for name in ("original", "triple-query", "triple-attention")),
