@@ -22,7 +22,7 @@ _OFFER_THRESHOLDS = (0.0, 0.6, 0.7, 0.8)
 def _choose_offer_threshold(
     model: TrackerModel, validation: Sequence[LabeledDialogue]
 ) -> list[Prediction]:
-    """The lowest threshold with the best joint goal accuracy, and its predictions."""
+    """Raise the threshold until joint goal accuracy falls. Returns the best one's predictions."""
     tried = []
     for threshold in _OFFER_THRESHOLDS:
         model.config.offer_threshold = threshold
@@ -30,6 +30,8 @@ def _choose_offer_threshold(
         accuracy = score(predictions, validation, resamples=0)["joint_goal_accuracy"]
         logger.info("Offer threshold %g: validation joint goal accuracy %.2f", threshold, accuracy)
         tried.append((accuracy, threshold, predictions))
+        if accuracy < max(trial[0] for trial in tried):
+            break
     _, model.config.offer_threshold, predictions = max(tried, key=lambda trial: trial[0])
     return predictions
 

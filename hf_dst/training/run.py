@@ -76,8 +76,17 @@ def create_model(recipe: Recipe, data: TrainingData) -> SchemaModel:
     return model
 
 
-def _hub_id(name: str) -> str | None:
-    return None if Path(model_location(name)).exists() else name
+def _origin(recipe: Recipe) -> dict[str, Any]:
+    """The nearest ancestor that is on the Hub, and the summary of a checkpoint's own training."""
+    start = recipe.checkpoint or recipe.encoder
+    folder = Path(model_location(start))
+    if not (folder / SUMMARY_FILE).is_file():
+        return {"base_model": None if folder.exists() else start}
+    earlier = read_summary(folder)
+    return {
+        "base_model": earlier.get("base_model", earlier["recipe"]["encoder"]),
+        "earlier": earlier,
+    }
 
 
 def _accelerator(recipe: Recipe, out: Path) -> Accelerator:
@@ -135,6 +144,7 @@ def _train_model(
         "Training %s on %s dialogues with %d process(es) on %s",
         *(recipe.method, f"{len(data.train):,}", accelerator.num_processes, accelerator.device),
     )
+    origin = _origin(recipe)
     loop = Loop(model, data, recipe, accelerator, out, progress)
     if saved:
         loop.restore(saved)
@@ -149,7 +159,7 @@ def _train_model(
         "recipe": recipe.model_dump(),
         "differences_from_paper_recipe": {} if recipe.checkpoint else differences(recipe, paper),
         "own_data": data.is_own,
-        "base_model": _hub_id(recipe.checkpoint or recipe.encoder),
+        **origin,
         "calibrated": getattr(model.config, "calibration", None) is not None,
         "seed": recipe.seed,
         "commits": progress.commits,

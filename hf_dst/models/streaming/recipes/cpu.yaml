@@ -1,4 +1,4 @@
-# The bundled model, for two cores. mixed_precision=bf16 is faster on a processor with bfloat16.
+# The bundled model's first stage, for two cores.
 method: streaming
 encoder: sentence-transformers/all-MiniLM-L6-v2
 model:
