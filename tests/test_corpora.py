@@ -20,6 +20,7 @@ from hf_dst.experiments.records import read_records
 from hf_dst.experiments.study import load_study
 from hf_dst.report.card import model_card, results_table
 from hf_dst.report.record import predictions_file, read_record
+from hf_dst.report.tables import with_interval
 
 RECORDS = sorted(path.parent for path in ROOT.glob("model_cards/*/metrics.json"))
 
@@ -89,7 +90,10 @@ def test_recorded_predictions_give_the_recorded_scores(folder, multiwoz, cli):
 def test_cards_and_docs_come_from_records(folder):
     record = read_record(folder)
     assert (folder / "README.md").read_text() == model_card(record)
-    assert results_table(record) in (ROOT / "README.md").read_text()
+    assert results_table(record) in (ROOT / "docs" / "results.md").read_text()
+    typed, test = (record["results"][split] for split in ("test_as_typed", "test"))
+    figures = with_interval(test, "joint_goal_accuracy"), f"{typed['joint_goal_accuracy']:.2f}"
+    assert " | ".join(figures) in (ROOT / "README.md").read_text()
 
 
 def test_the_bundled_weights_reproduce_their_record(multiwoz):

@@ -18,8 +18,10 @@ from hf_dst.training.recipe import load_recipe
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 CARDS = sorted(ROOT.glob("model_cards/*/README.md"))
-# These take hours, or download, so only their flags and settings are checked.
-LONG = re.compile(r"hf-dst (experiment|benchmark|train \S+/(cpu|paper)|data multiwoz(?! --source))")
+# These take hours, download, or need what such a command wrote. Only their flags are checked.
+LONG = re.compile(
+    r"hf-dst (experiment|benchmark|train \S+/(cpu|paper)|data multiwoz(?! --source)|.*/no-taxi)"
+)
 
 
 def blocks(page, language=r"\w+"):

@@ -16,6 +16,7 @@ from huggingface_hub import ModelCard
 from transformers import AutoModel, pipeline
 
 from hf_dst import DSTError, Normalizer, SumbtModel, Tracker
+from hf_dst.cli.main import main
 from hf_dst.corpora.builder import build_multiwoz
 from hf_dst.report.record import read_record
 
@@ -155,10 +156,12 @@ def test_a_card_has_the_record_of_these_weights_alone(
     assert b"model-index" not in hub.files("org/scored")["README.md"]
 
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("model_cards/*/README.md")), ids=str)
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob("model_cards/*/README.md")), ids=lambda f: f.parent.name
+)
 def test_published_cards_have_valid_metadata(file):
     card, record = ModelCard.load(file), read_record(file.parent)
-    assert card.data.base_model == record["recipe"]["encoder"]
+    assert card.data.base_model == "sentence-transformers/all-MiniLM-L6-v2"
     figures = {(r.dataset_config, r.metric_type): r.metric_value for r in card.data.eval_results}
     for name, result in record["results"].items():
         assert figures[name, "joint_goal_accuracy"] == round(result["joint_goal_accuracy"], 2)
@@ -166,8 +169,6 @@ def test_published_cards_have_valid_metadata(file):
 
 
 def test_a_failed_upload_keeps_the_model_and_the_token(hub, tiny, dataset, tmp_path, cli, capsys):
-    from hf_dst.cli.main import main
-
     command = ["train", "sumbt/cpu", *tiny, "--data", str(dataset), "--out", str(tmp_path)]
     hub.commit_error = f"no room for {TOKEN}"
     assert main([*command, "--push-to-hub", "org/new", "--private"]) == 1

@@ -96,7 +96,10 @@ def build_multiwoz(
         splits |= unseen_names(held_out, schema)
     with tempfile.TemporaryDirectory() as cache, staged(out, last="README.md") as scratch:
         builder = MultiwozSp(splits, schema, cache)
-        builder.download_and_prepare()
+        try:
+            builder.download_and_prepare()
+        except datasets.exceptions.DatasetGenerationError as error:
+            raise (error.__cause__ or error) from None  # such as a full disk
         manifest: dict[str, Any] = {"format_version": FORMAT_VERSION, "splits": {}}
         for split, dialogues in splits.items():
             manifest["splits"][split] = {

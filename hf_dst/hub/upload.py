@@ -84,6 +84,6 @@ def upload(
             create_pr=to.create_pr,
             commit_message=to.commit_message or f"Upload a {kind} with hf-dst",
             commit_description=to.commit_description,
-            allow_patterns=only and list(only),
+            allow_patterns=None if only is None else list(only),
             delete_patterns=list(replaced),
         )

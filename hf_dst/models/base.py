@@ -203,7 +203,8 @@ class SchemaModel(PreTrainedModel):
         """
         if kwargs.pop("push_to_hub", False):
             raise DSTError("save_pretrained only writes a folder; call `push_to_hub` to publish")
-        vars(self.config).pop("auto_map", None)  # it names a file that only the Hub's copy has
+        if hasattr(self.config, "auto_map"):  # it names a file that only the Hub's copy has
+            del self.config.auto_map
         weights = self.state_dict()
         if all(w.dtype == torch.float32 and w.equal(w.half().float()) for w in weights.values()):
             kwargs.setdefault("state_dict", {name: w.half() for name, w in weights.items()})

@@ -73,6 +73,12 @@ def _training(record: Mapping[str, Any]) -> str:
         facts.append("Validation gave it each gold update's span, so the figure is an oracle's.")
     if record.get("calibrated", record["recipe"].get("calibrate")):
         facts.append("Confidences were then calibrated on the same validation dialogues.")
+    if earlier := record.get("earlier"):
+        facts.append(
+            f"It began from a run of {earlier['steps']:,} steps and "
+            f"{earlier['training_seconds'] / 60:.0f} minutes on {earlier['train_dialogues']:,} "
+            "dialogues, which the record has under `earlier`."
+        )
     if normalizer := record.get("normalizer"):
         facts.append(
             f"The value normaliser trained first, for {normalizer['training_seconds'] / 60:.0f} "
@@ -138,7 +144,7 @@ def _data(record: Mapping[str, Any]) -> str:
     if not record.get("own_data"):
         return credits.MULTIWOZ
     own = "The publisher's own dialogues and labels, with automatically derived supporting spans."
-    if record["recipe"].get("checkpoint") == "bundled":
+    if "earlier" in record and credits.MULTIWOZ in _data(record["earlier"]):
         return f"{own} Before that, the model trained on MultiWOZ. {credits.MULTIWOZ}"
     return own
 
@@ -158,10 +164,10 @@ def model_card(
 ) -> str:
     """`location` is where the weights load from. A training summary serves as a record too."""
     recipe = record["recipe"]
-    method, start = recipe["method"], recipe.get("checkpoint") or recipe.get("encoder")
+    method, start = recipe["method"], record.get("base_model", recipe.get("encoder"))
     is_tracker = method != "normalizer"
     kind = f"`{method}` dialogue state tracker" if is_tracker else "value normaliser"
-    origin = f", trained from {markdown_text(start)}" if start else ""
+    origin = f" built on {markdown_text(start)}" if start else ""
     usage = _TRACKER_USAGE if is_tracker else _NORMALIZER_USAGE
     papers = [*credits.PAPERS.get(method, ())]
     if "best" in record and credits.MULTIWOZ in _data(record):

@@ -34,7 +34,7 @@ def _segments(text: str, changes: Iterable[Change]) -> list[tuple[str, list[str]
 def _dialogue(
     labeled: LabeledDialogue, predictions: Sequence[Prediction], found: list[list[Mistake]]
 ) -> dict[str, Any]:
-    cited = defaultdict(list)
+    cited: dict[tuple[int, str], list[Change]] = defaultdict(list)
     for change in (change for prediction in predictions for change in prediction.changes):
         if at := change.evidence:
             cited[at.turn, at.speaker].append(change)
