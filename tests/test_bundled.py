@@ -10,10 +10,17 @@ from hf_dst import Tracker
 from hf_dst.tracking.tracker import BUNDLED_MODEL
 
 CONVERSATIONS = yaml.safe_load((ROOT / "tests" / "conversations.yaml").read_text())
+# `docs/results.md` tells users of these.
+KNOWN_MISTAKES = {
+    "a correction in other words": "misses the party of a booking that has no time yet",
+    "a taxi between places with unknown names": "swaps the two ends of the ride",
+}
 
 
 @pytest.mark.parametrize("name", CONVERSATIONS)
-def test_conversation(bundled, name):
+def test_conversation(bundled, name, request):
+    if name in KNOWN_MISTAKES:
+        request.applymarker(pytest.mark.xfail(reason=KNOWN_MISTAKES[name], strict=True))
     chat = bundled.start()
     for system, user, expected in CONVERSATIONS[name]:
         changes = chat.step(user, system).changes

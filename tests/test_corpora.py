@@ -134,3 +134,9 @@ def test_the_savn_study_is_whole_and_its_page_comes_from_records():
 def test_published_speeds_come_from_their_record(part):
     record = json.loads((ROOT / f"model_cards/experiments/speed/{part}.json").read_text())
     assert benchmark_tables(record) in (ROOT / "docs/speed.md").read_text(encoding="utf-8")
+
+
+def test_the_recorded_onnx_states_are_those_of_torch():
+    files = (ROOT / "model_cards/streaming" / predictions_file(n) for n in ("test", "test-onnx"))
+    with_torch, with_onnx = ([row for _, row in read_json_rows(file)] for file in files)
+    assert with_torch == with_onnx
