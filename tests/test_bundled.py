@@ -58,6 +58,6 @@ def test_later_turns_respect_what_the_application_sets(bundled):
     for user in ("Let me think.", "Thanks for waiting.", "Could I have the phone number?"):
         assert chat.step(user, "Of course.").changes == []
     assert chat.state == {f"restaurant-{slot}": value for slot, value in expected.items()}
-    state = chat.step("I need a taxi to the restaurant.", "Anything else?").state
+    state = chat.step("I need a taxi to get to the restaurant by 6pm.", "Anything else?").state
     assert state["taxi-destination"] == "Paper Crane"
     assert chat.step("Actually, I want Indian food instead.").state["restaurant-food"] == "indian"
