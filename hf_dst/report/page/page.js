@@ -57,9 +57,11 @@ function isChosen([slot, kind]) {
   return (!wantedSlot || slot === wantedSlot) && (kind === wantedKind || !report.kinds.includes(wantedKind));
 }
 
+// Evidence that is a whole utterance would hide the words inside it, so it waits to be chosen.
 function utterance(className, segments) {
+  const isWhole = (slot) => segments.length > 1 && segments.every(([, slots]) => slots.includes(slot));
   const pieces = segments.map(([text, slots]) => {
-    const isMarked = slots.some((slot) => !chosen[0] || slot.toLowerCase() === chosen[0]);
+    const isMarked = slots.some((slot) => (chosen[0] ? slot.toLowerCase() === chosen[0] : !isWhole(slot)));
     return isMarked ? element("mark", { title: slots.join(", ") }, text) : text;
   });
   return pieces.length ? element("p", { className }, ...pieces) : "";
