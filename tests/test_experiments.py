@@ -56,6 +56,7 @@ def finished(tmp_path_factory, savn, savn_settings, dataset):
 def test_figures_are_those_of_evaluate(finished, savn, dataset, cli):
     for run, flags in (("own", ()), ("bare", ("--normalizer", "none"))):
         scores = json.loads(cli("evaluate", "--model", savn, "--data", dataset, "--json", *flags))
+        del scores["calibration"]  # a study keeps states, and no confidences
         [cell] = cells(finished, run)
         assert {key: cell[key] for key in scores} == scores
     trained = (folder / "training.json" for folder in (savn, finished / "models" / "savn"))

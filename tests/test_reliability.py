@@ -160,8 +160,9 @@ def room_for(size):
 
 @pytest.mark.parametrize("job", ["track", "report", "record", "train", "cache", "data", "export"])
 def test_a_full_disk_leaves_nothing_half_written(
-    job, refused, trained, streaming, tiny, dataset, tmp_path
+    job, refused, trained, streaming, tiny, dataset, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # Python would cache a truncated module
     model, train = ("--model", trained), ("train", "sumbt/cpu", *tiny, "--data", dataset)
     command = {
         "track": ("track", dataset, "--split", "train", *model, "--out"),

@@ -21,7 +21,7 @@ NAMES = {
         *("Larkspur Inn", "Whitcombe Manor", "Hotel Esperanza", "Driftwood Lodge", "Nightjar"),
         *("Penhallow Guest House", "Regent Court Hotel", "Sandpiper Suites", "Ashgrove Hotel"),
         *("Mabel's Bed and Breakfast", "Coach and Horses", "Fernleigh", "Halcyon Retreat"),
-        *("Travellers Rest", "Kingsmere House", "Snooze Pod", "Belvedere Towers", "Tarn View"),
+        *("Wayfarers Nook", "Kingsmere House", "Snooze Pod", "Belvedere Towers", "Tarn View"),
         *("Oakhurst Guest House", "Wayfarer Motel"),
     ),
     "restaurant": (
