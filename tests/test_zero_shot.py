@@ -12,6 +12,7 @@ import yaml
 from hf_dst import DSTError, Tracker
 from hf_dst.cli.main import main
 from hf_dst.core.dialogue import Turn
+from hf_dst.core.domains import DomainDetector
 from hf_dst.core.parsing import parse_labeled
 from hf_dst.core.schema import load_schema
 from hf_dst.corpora.builder import build_multiwoz
@@ -21,7 +22,6 @@ from hf_dst.experiments.zero_shot.measure import detector_figures
 from hf_dst.models.base import MODELS
 from hf_dst.scoring.metrics import Counter, empty_share, gain
 from hf_dst.scoring.protocols import Protocol
-from hf_dst.tracking.domains import DomainDetector
 from hf_dst.tracking.evaluation import predict
 from hf_dst.training.data import load_data
 from hf_dst.training.recipe import load_recipe, normalizer_recipe

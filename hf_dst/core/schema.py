@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -95,6 +95,10 @@ class Schema:
         if rivals := [slot.key for slot in self._by_name.get(_loose(name), [])]:
             raise DSTError(f"{name!r} could be {' or '.join(rivals[:4])}; write the one you mean")
         raise DSTError(f"the schema has no slot {name!r}; {suggest(name, self.keys)}")
+
+    def only(self, domains: Collection[str]) -> "Schema":
+        descriptions = {name: text for name, text in self.descriptions.items() if name in domains}
+        return Schema(tuple(slot for slot in self.slots if slot.domain in domains), descriptions)
 
     def with_values(self, values: Mapping[str, Iterable[str]]) -> "Schema":
         """Add known values, by slot key, to the slots that are not closed."""

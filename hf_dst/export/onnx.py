@@ -30,7 +30,7 @@ _AXES = {
     **dict.fromkeys(("input_ids", "token_type_ids", "attention_mask"), PIECE_AXES),
     **{"places": {1: "tokens"}, "segments": {1: "tokens"}, "matches": {1: "tokens", 2: "slots"}},
     **{"modulated": {1: "slots"}, "held": {1: "slots"}, "memory": {1: "slots"}},
-    **{"ages": {2: "slots"}, "queries": {0: "slots"}},
+    **{"cues": {1: "tokens", 2: "slots"}, "ages": {2: "slots"}, "queries": {0: "slots"}},
     "part_ids": {0: "slots", 2: "part_tokens"},
     "choice_ids": {0: "slots", 1: "choices", 2: "choice_tokens"},
     **{"relations": {0: "slots", 1: "slots"}, "other_domain": {0: "slots", 1: "slots"}},

@@ -94,6 +94,7 @@ class TrackerProcessor(Processor):
     """Holds no conversation, so one serves any number of them."""
 
     history_turns = 0
+    slots_interact = False  # whether a slot's value can depend on which others are tracked
 
     def modulated_domains(self, step: Step) -> list[bool]:
         """For each domain of the schema: is it new to the model, and is this turn about it?"""

@@ -7,12 +7,12 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from hf_dst.core.dialogue import Dialogue
+from hf_dst.core.domains import DomainDetector
 from hf_dst.core.errors import DSTError, located, suggest
 from hf_dst.core.prediction import AttendedPrediction, Change, Prediction
 from hf_dst.core.state import DONTCARE, parse_value, updated
 from hf_dst.corpora.labels import standard_label
 from hf_dst.models.processing import Backend, Memory, Outcome, Step, TrackerProcessor
-from hf_dst.tracking.domains import DomainDetector
 
 if TYPE_CHECKING:
     from hf_dst.tracking.normalizer import Normalizer

@@ -14,7 +14,18 @@ models:
   triple-query: {recipe: sumbt, overrides: model.variant=triple-query}
   original: {recipe: sumbt, overrides: model.variant=original}
   savn: {recipe: savn}
-  streaming: {recipe: streaming, overrides_for: {cpu: [epochs=2, validation_dialogues=300]}}
+  streaming:
+    recipe: streaming
+    overrides: [model.word_cues=true, model.anonymous_slots=true, model.schema_noise=0.1]
+    overrides_for:
+      cpu:
+        - model.encoder_layers=4
+        - model.frozen_layers=2
+        - batch_size=4
+        - epochs=1
+        - train_dialogues=3000
+        - validation_dialogues=100
+        - calibrate=false
 
 leave_one_out:
   domains: [attraction, hotel, restaurant, taxi, train]

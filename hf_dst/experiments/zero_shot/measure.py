@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_dst.core.dialogue import LabeledDialogue
+from hf_dst.core.domains import DomainDetector
 from hf_dst.core.errors import DSTError
 from hf_dst.core.files import staged
 from hf_dst.core.parsing import numbered
@@ -16,14 +17,13 @@ from hf_dst.core.prediction import AttendedPrediction, Prediction
 from hf_dst.core.schema import Schema
 from hf_dst.corpora.holdout import find_domain, schema_with, uses
 from hf_dst.experiments.zero_shot.plan import PAPER_BETA, PLAIN, SOURCES, HeldOutRun
+from hf_dst.experiments.zero_shot.sweep import Sweep
 from hf_dst.report.record import write_states
 from hf_dst.scoring.alignment import align, collect
 from hf_dst.scoring.metrics import Counter, Counts, empty_share, gain, intervals, metrics
 from hf_dst.scoring.protocols import Protocol
 from hf_dst.scoring.score import RESAMPLES
 from hf_dst.tracking.backends import load_model
-from hf_dst.tracking.domains import DomainDetector
-from hf_dst.tracking.evaluation import predict
 from hf_dst.tracking.tracker import Tracker
 
 Dialogues = Sequence[LabeledDialogue]
@@ -38,11 +38,11 @@ def oracle_checksum(dialogues: Dialogues) -> str:
 
 def detector_figures(schema: Schema, domain: str, dialogues: Dialogues) -> dict[str, float]:
     """Precision and recall of "this turn is about the domain", against the oracle."""
-    detect, hits, guessed, true = DomainDetector(schema), 0, 0, 0
+    detector, hits, guessed, true = DomainDetector(schema), 0, 0, 0
     for labeled in dialogues:
-        about: frozenset[str] = frozenset()
-        for turn, label in zip(labeled.dialogue.turns, labeled.labels, strict=True):
-            about = detect(turn, about)
+        for about, label in zip(
+            detector.follow(labeled.dialogue.turns), labeled.labels, strict=True
+        ):
             guessed += domain in about
             true += domain in label.domains
             hits += domain in about and domain in label.domains
@@ -62,13 +62,7 @@ class HeldOut:
         assert self._model.schema is not None
         self._schema = schema_with(self._model.schema, dataset, self._domain)
         self._slots = [slot.key for slot in dataset.slots if slot.domain == self._domain]
-
-    def _tracker(self, beta: float) -> Tracker:
-        self._model.config.modulation_beta = beta
-        return Tracker(self._model, self._schema)
-
-    def _predict(self, dialogues: Dialogues, source: str, beta: float) -> list[Prediction]:
-        return predict(self._tracker(beta), dialogues, oracle_domains=source == "oracle")
+        self._predict = Sweep(self._model, self._schema, self._domain)
 
     def _counts(self, predictions: list[Prediction], dialogues: Dialogues) -> list[Counts]:
         counter = Counter(Protocol(), [slot.lower() for slot in self._slots], ())
@@ -91,7 +85,8 @@ class HeldOut:
 
     def _attentions(self) -> dict[str, Any]:
         """Of the domain's slots on the example, without modulation and then with it."""
-        tracker, shown = self._tracker(PAPER_BETA), {}
+        self._model.config.modulation_beta = PAPER_BETA
+        tracker, shown = Tracker(self._model, self._schema), {}
         for name, domains in (("before", []), ("after", [self._domain])):
             result = tracker.start().step(
                 self._run.example, domains=domains, output_attentions=True

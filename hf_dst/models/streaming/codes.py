@@ -14,6 +14,18 @@ OLD, NEVER = 14, 15
 INSIDE, FIRST, LAST = 1, 1, 2
 MATCH_CODES = INSIDE + FIRST + LAST + 1
 
+# What a token is to a slot, by the schema's words: the sum of these.
+CUES = (
+    TOPIC := 1,  # in a turn about the slot's domain
+    OWN := 2,  # a word of that domain
+    FOREIGN := 4,  # a word of another domain
+    WORD := 8,  # a word of the slot
+    BEFORE := 16,  # just before one
+    AFTER := 32,  # just after one
+    BACKED := 64,  # in a mention that fits the slot, and is or lies near one of its words
+    CLAIMED := 128,  # in a mention that fits, and is backed only for another slot of the domain
+)
+
 # How two slots are related: the sum of these.
 SAME_DOMAIN, SAME_KIND = 1, 2
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hf_dst.core.errors import DSTError
 from hf_dst.models.configuration import TrackerConfig, check_range
 
 
@@ -12,6 +13,11 @@ class StreamingConfig(TrackerConfig):
         heads: Attention heads.
         head_dropout: Dropout above the encoder.
         schema_dropout: How often training hides a slot's description, type or known values.
+        word_cues: Tell each slot where the text has its own words and its domain's.
+        anonymous_slots: Make a slot's vector from its name and type alone, so that all it knows of
+            its domain comes from `word_cues`, and holds for a new domain too.
+        schema_noise: How often training puts random words for a part of a slot's vector, which is
+            how an unfamiliar one will look.
         own_state_rate: The share of training dialogues in which the model sees its own earlier
             states, mistakes included, in place of the gold ones.
         match_threshold: From 0 to 1, how alike a span and a known value must be spelt for the
@@ -30,6 +36,9 @@ class StreamingConfig(TrackerConfig):
         own_state_rate: float = 0.5,
         match_threshold: float = 0.85,
         offer_threshold: float = 0.0,
+        word_cues: bool = False,
+        anonymous_slots: bool = False,
+        schema_noise: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -40,3 +49,7 @@ class StreamingConfig(TrackerConfig):
         self.own_state_rate = check_range("own_state_rate", own_state_rate, 0, 1)
         self.match_threshold = check_range("match_threshold", match_threshold, 0, 1)
         self.offer_threshold = check_range("offer_threshold", offer_threshold, 0, 1)
+        self.word_cues, self.anonymous_slots = word_cues, anonymous_slots
+        self.schema_noise = check_range("schema_noise", schema_noise, 0, 1)
+        if anonymous_slots and not word_cues:
+            raise DSTError("anonymous_slots leaves domains alike; set word_cues too")

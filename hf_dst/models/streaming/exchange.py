@@ -30,6 +30,9 @@ class Exchange:
             self._ends.append(ends)
         self.mentions = [list(lexicon.mentions(text)) for text in self.texts]
         self.matches = np.zeros((len(self.tokens), slots), np.uint8)
+        # For a model with `word_cues`: the detector's domains, and flags shaped as `matches`.
+        self.topic: frozenset[str] = frozenset()
+        self.cues: Array | None = None
         for segment, mentions in enumerate(self.mentions):
             for start, end, columns in sorted(mentions, key=lambda m: m[1] - m[0]):
                 if span := self.locate(segment, start, end):
@@ -85,7 +88,7 @@ def pad(exchanges: Sequence[Exchange]) -> Arrays:
     shape = (len(exchanges), max(len(exchange.tokens) for exchange in exchanges))
     places = np.zeros(shape, np.int64)
     segments = np.full(shape, PADDING, np.int64)
-    matches = np.zeros((*shape, exchanges[0].matches.shape[1]), np.uint8)
+    matches, cues = np.zeros((2, *shape, exchanges[0].matches.shape[1]), np.uint8)
     free = is_real.ravel().nonzero()[0]
     for row, exchange in enumerate(exchanges):
         tokens, size = exchange.tokens, len(exchange.tokens)
@@ -93,7 +96,10 @@ def pad(exchanges: Sequence[Exchange]) -> Arrays:
         ids.ravel()[own], types.ravel()[own] = tokens.ids, tokens.types
         places[row, :size], segments[row, :size] = own, tokens.segments
         matches[row, :size] = exchange.matches
+        if exchange.cues is not None:
+            cues[row, :size] = exchange.cues
     return {
         **{"input_ids": ids, "token_type_ids": types, "attention_mask": is_real.astype(np.int64)},
         **{"places": places, "segments": segments, "matches": matches},
+        **({} if exchanges[0].cues is None else {"cues": cues}),
     }

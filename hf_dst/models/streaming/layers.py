@@ -65,6 +65,29 @@ class Block(nn.Module):
         return slots + self.dropout(self.narrow(F.relu(self.widen(self.second_norm(slots)))))
 
 
+class CueReader(nn.Module):
+    """Turns word cues into attention scores, and into a summary of each speaker's words."""
+
+    def __init__(self, config: StreamingConfig) -> None:
+        super().__init__()
+        signs = len(codes.CUES) + 1  # and whether a mention fits
+        self.widths = [config.heads, config.heads, POINTERS]
+        self.scores = nn.Linear(signs, sum(self.widths))
+        self.summary = nn.Linear(2 * signs, config.head_size)
+
+    def forward(
+        self, cues: Tensor, matches: Tensor, segments: Tensor
+    ) -> tuple[Tensor, tuple[Tensor, ...]]:  # [turns, slots, size], and as `Reading.biases`
+        flags = torch.tensor(codes.CUES, dtype=cues.dtype, device=cues.device)[:, None, None]
+        is_set = cues.transpose(1, 2)[:, None] & flags > 0
+        signs = torch.cat([is_set, matches.transpose(1, 2)[:, None] > 0], 1)
+        signs = signs.to(self.scores.weight.dtype)  # [turns, signs, slots, tokens]
+        scores = (self.scores.weight * _BIAS_SCALE @ signs.flatten(2)).unflatten(2, signs.shape[2:])
+        speakers = torch.stack([segments == 0, segments == 1], -1).to(signs.dtype)
+        seen = (signs @ speakers[:, None]).clamp(max=1).transpose(1, 2).flatten(2)
+        return self.summary(seen) * _BIAS_SCALE, scores.split(self.widths, 1)
+
+
 class Reader(nn.Module):
     """What an exchange says about each slot. It does not see the state, so turns train at once."""
 
@@ -74,6 +97,7 @@ class Reader(nn.Module):
         self.project, self.token_norm = nn.Linear(hidden, size), nn.LayerNorm(size)
         self.speakers = nn.Embedding(2 - codes.PADDING, size)
         self.matches = nn.Embedding(codes.MATCH_CODES, 2 * config.heads + POINTERS)
+        self.cues = CueReader(config) if config.word_cues else None
         self.first, self.second = Block(config), Block(config)
         self.write_norm, self.write = nn.LayerNorm(size), nn.Linear(size, 2 * size)
         self.recall = nn.Linear(size, size)
@@ -84,7 +108,7 @@ class Reader(nn.Module):
     def tokens(self, states: Tensor, segments: Tensor) -> Tensor:
         return self.token_norm(self.project(states) + self.speakers(segments - codes.PADDING))
 
-    def biases(self, matches: Tensor) -> tuple[Tensor, ...]:
+    def _biases(self, matches: Tensor) -> tuple[Tensor, ...]:
         """`matches` [turns, tokens, slots] as scores. A product trains faster than a look-up."""
         kinds = torch.arange(codes.MATCH_CODES, device=matches.device, dtype=matches.dtype)
         weights = self.matches.weight.T * _BIAS_SCALE
@@ -93,9 +117,18 @@ class Reader(nn.Module):
         parts = weights.split([self.heads, self.heads, POINTERS])
         return tuple((part @ one_hot).unflatten(2, shape) for part in parts)
 
+    def prepare(
+        self, queries: Tensor, matches: Tensor, cues: Tensor | None, segments: Tensor
+    ) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """The slots' first vectors [turns or 1, slots, size], and `Reading.biases`."""
+        if self.cues is None:
+            return queries[None], self._biases(matches)
+        summary, scores = self.cues(cues, matches, segments)
+        return queries + summary, tuple(map(torch.add, self._biases(matches), scores))
+
     def skim(self, queries: Tensor, reading: Reading) -> tuple[Tensor, Tensor, Tensor]:
         """Each slot's first look, what it would write to its memory, and how much of it."""
-        slots = self.first(queries[None], reading.biases[0], reading)
+        slots = self.first(queries, reading.biases[0], reading)
         written, share = self.write(self.write_norm(slots)).chunk(2, -1)
         return slots, written, share.sigmoid()
 

@@ -41,6 +41,8 @@ class StreamingModel(TrackerModel):
                 module.weight.normal_(0, 0.2)
         self.reader.matches.weight[1:] += 0.5  # begin by looking at what fits the slot
         self.reader.point.weight.mul_(0.3)
+        if self.reader.cues is not None:
+            self.reader.cues.scores.weight.zero_()
         self.decider.outputs.weight.mul_(0.3)
         self.decider.outputs.bias[codes.KEEP] = 4.0
 
@@ -51,6 +53,11 @@ class StreamingModel(TrackerModel):
 
     def describe_slots(self, part_ids: Tensor, choice_ids: Tensor, relations: Tensor) -> Tensors:
         parts = self._embed(part_ids)
+        if self.training and (noise := self.config.schema_noise):
+            words = torch.randint_like(part_ids[..., :2], self.encoder.config.vocab_size)
+            is_noise = torch.rand(parts.shape[:2], device=parts.device) < noise
+            is_noise &= part_ids[..., 0] >= 0
+            parts = torch.where(is_noise[..., None], self._embed(words), parts)
         if self.training:
             is_kept = torch.rand(parts.shape[:2], device=parts.device) >= self.config.schema_dropout
             is_kept[:, :_ALWAYS_GIVEN] = True
@@ -81,17 +88,19 @@ class StreamingModel(TrackerModel):
         ages: Tensor,  # [turns, 2, slots]
         memory: Tensor,  # [turns, slots, size]
         output_attentions: bool = False,
+        cues: Tensor | None = None,  # as `matches`
     ) -> Tensors:
         inputs = encoder_inputs(self.encoder, input_ids, token_type_ids, attention_mask)
         states = F.embedding(places, self.encoder(**inputs).last_hidden_state.flatten(0, 1))
         multipliers = None
         if (beta := self.config.modulation_beta) != 1:
             multipliers = modulation(segments == SPECIAL, modulated, beta)[:, None]
-        tokens, biases = self.reader.tokens(states, segments), self.reader.biases(matches)
+        tokens = self.reader.tokens(states, segments)
+        slots, biases = self.reader.prepare(schema["queries"], matches, cues, segments)
         attentions: list[Tensor] | None = [] if output_attentions else None
         reading = Reading(tokens, segments != codes.PADDING, biases, multipliers, attentions)
         memory = memory.to(states.dtype)
-        slots, written, share = self.reader.skim(schema["queries"].to(states.dtype), reading)
+        slots, written, share = self.reader.skim(slots.to(states.dtype), reading)
         slots, pointers = self.reader.read(slots, memory, reading)
         decision = self.decider(schema, slots, held, ages)
         chances = decision.operations.exp()
@@ -117,6 +126,7 @@ class StreamingModel(TrackerModel):
         matches: Tensor,  # [tokens, slots]
         token_values: Tensor,  # [tokens]: the value that a span from this token gives
         frozen_states: Tensor | None = None,
+        cues: Tensor | None = None,  # as `matches`
         **targets: Any,  # those of `objective.Labels`
     ) -> dict[str, Any]:
         schema = self.describe_slots(schema["part_ids"], schema["choice_ids"], schema["relations"])
@@ -124,16 +134,20 @@ class StreamingModel(TrackerModel):
         labels = labels._replace(is_spoken=targets["is_spoken"])
         states = self.token_states(input_ids, token_type_ids, piece_lengths, frozen_states)
         tokens, mask = unpack(self.reader.tokens(states, segments), text_lengths)
-        matches = unpack(matches, text_lengths)[0]
+        matches, segments = unpack(matches, text_lengths)[0], unpack(segments, text_lengths)[0]
+        cues = None if cues is None else unpack(cues, text_lengths)[0]
         is_own = torch.zeros_like(turns, dtype=torch.bool)
         if self.training:
             draws = torch.rand(2, len(turns), device=turns.device)
             is_own = draws[0] < self.config.own_state_rate
             is_shown = (draws[1] >= self.config.schema_dropout).repeat_interleave(turns)
             matches = matches * is_shown[:, None, None]
+            if cues is not None:  # without the flags that come from mentions
+                cues = torch.where(is_shown[:, None, None], cues, cues % codes.BACKED)
 
-        reading = Reading(tokens, mask, self.reader.biases(matches))
-        slots, written, share = self.reader.skim(schema["queries"], reading)
+        slots, biases = self.reader.prepare(schema["queries"], matches, cues, segments)
+        reading = Reading(tokens, mask, biases)
+        slots, written, share = self.reader.skim(slots, reading)
         slots, pointers = self.reader.read(slots, _memories(written, share, turns), reading)
         spoken = unpack(token_values.long(), text_lengths)[0].gather(
             1, pointers[:, :, 0].argmax(-1)

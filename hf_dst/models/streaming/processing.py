@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from hf_dst.core.state import DONTCARE, updated
 from hf_dst.models.processing import Backend, Example, Memory, Outcome, Step, TrackerProcessor
 from hf_dst.models.streaming import codes
 from hf_dst.models.streaming.codes import CLEAR, COPY, INDIFFERENT, KEEP, NEVER, OLD, PICK, SPAN
+from hf_dst.models.streaming.cues import Cues
 from hf_dst.models.streaming.exchange import Exchange, pad
 from hf_dst.models.streaming.lexicon import Lexicon
 from hf_dst.models.streaming.targets import Targets, choices
@@ -28,20 +30,25 @@ _SURE_SPAN = 0.5
 Result = tuple[str | None, Evidence | None, float]
 
 
-def _parts(slot: Slot) -> list[str]:
+def _parts(slot: Slot, is_anonymous: bool) -> list[str]:
     """The texts of `codes.SLOT_PARTS`."""
     sample = slot.values[:: -(-len(slot.values) // _SAMPLED_VALUES) or 1]
     kind = "" if slot.type == "text" else slot.type
+    if is_anonymous:
+        return ["", slot.words, "", kind, ""]
     return [as_words(slot.domain), slot.words, slot.description, kind, " ".join(sample)]
 
 
 class StreamingProcessor(TrackerProcessor):
+    slots_interact = True
+
     def __init__(self, config: Mapping[str, Any], tokenizer: Tokenizer, schema: Schema) -> None:
         super().__init__(config, tokenizer, schema)
         self.lexicon = Lexicon(schema, config["match_threshold"])
-        self._keys = schema.keys
+        self._keys, self._domains = schema.keys, schema.domains
         self._columns = {key: column for column, key in enumerate(self._keys)}
         self._targets = Targets(schema, self.lexicon)
+        self._cues = Cues(schema) if config.get("word_cues") else None  # an export may lack the key
 
     def _bags(self, rows: Sequence[Sequence[str]]) -> Array:  # [rows, texts, tokens]
         """Token ids, padded with -1."""
@@ -58,7 +65,7 @@ class StreamingProcessor(TrackerProcessor):
         slots = self.schema.slots
         domains = np.array([slot.domain for slot in slots])
         kinds = np.array(["name" if slot.type == "location" else slot.type for slot in slots])
-        part_ids = self._bags(list(map(_parts, slots)))
+        part_ids = self._bags([_parts(s, self.config.get("anonymous_slots", False)) for s in slots])
         return {
             "part_ids": part_ids,
             "choice_ids": self._bags(list(map(choices, slots))),
@@ -70,6 +77,7 @@ class StreamingProcessor(TrackerProcessor):
         return {
             "slots": np.zeros((len(self._keys), self.config["head_size"]), np.float32),
             "ages": np.full((2, len(self._keys)), NEVER),  # of the value, and of the offer
+            **({"topic": np.zeros(len(self.schema.domains), np.int64)} if self._cues else {}),
         }
 
     def assign(self, memory: Memory, key: str, value: str | None) -> Memory:
@@ -80,17 +88,27 @@ class StreamingProcessor(TrackerProcessor):
         return replace(
             memory,
             state=updated(memory.state, {key: value}),
-            arrays={"slots": slots, "ages": ages},
+            arrays=memory.arrays | {"slots": slots, "ages": ages},
             evidence={slot: at for slot, at in memory.evidence.items() if slot != key},
             offers={slot: at for slot, at in memory.offers.items() if slot != key},
         )
 
-    def exchange(self, turn: Turn) -> Exchange:
-        return Exchange(turn, self.split, self.lexicon, len(self._keys))
+    def exchange(self, turn: Turn, before: frozenset[str] = frozenset()) -> Exchange:
+        """`before` is the topic of the last turn."""
+        exchange = Exchange(turn, self.split, self.lexicon, len(self._keys))
+        if self._cues:
+            exchange.topic = self._cues.detector(turn, before)
+            exchange.cues = self._cues(exchange)
+        return exchange
+
+    def _topic(self, memory: Memory) -> frozenset[str]:
+        return frozenset(compress(self._domains, memory.arrays.get("topic", ())))
 
     def examples(self, labeled: LabeledDialogue) -> list[Example]:
         """One a dialogue."""
-        exchanges = list(map(self.exchange, labeled.dialogue.turns))
+        exchanges: list[Exchange] = []
+        for turn in labeled.dialogue.turns:
+            exchanges.append(self.exchange(turn, exchanges[-1].topic if exchanges else frozenset()))
         if not exchanges:
             return []
         return [Example([e.tokens for e in exchanges], self._targets(labeled, exchanges))]
@@ -112,7 +130,7 @@ class StreamingProcessor(TrackerProcessor):
         }
 
     def step(self, backend: Backend, steps: Sequence[Step]) -> list[Outcome]:
-        exchanges = [self.exchange(step.turn) for step in steps]
+        exchanges = [self.exchange(step.turn, self._topic(step.memory)) for step in steps]
         budget = _GROUP_TOKENS if backend.takes_batches else 0
         outcomes = {}
         for group in by_length([len(e.tokens) for e in exchanges], budget, _GROUP_PADDING):
@@ -184,4 +202,6 @@ class StreamingProcessor(TrackerProcessor):
             if offer and offer.speaker == "system":
                 offers[self._keys[column]], ages[1, column] = offer, 0
         arrays = {"slots": found["next_memory"], "ages": ages}
+        if self._cues:
+            arrays["topic"] = np.array([name in exchange.topic for name in self._domains], np.int64)
         return Outcome(changes, arrays, evidence, offers, attentions)

@@ -119,12 +119,14 @@ class Targets:
             for column, (value, span) in self._offers(exchange, domains, names).items():
                 offers[turn, column], offer_spans[turn, column] = numbers.get(value, STRAY), span
             token_values.append(meanings)
+        cues = [exchange.cues for exchange in exchanges if exchange.cues is not None]
         return {
             **{"gold": gold, "spans": spans, "is_spoken": is_spoken, "picks": picks},
             **{"offers": offers, "offer_spans": offer_spans, "turns": np.array([len(states)])},
             "token_values": np.concatenate(token_values),
             "segments": np.concatenate([exchange.tokens.segments for exchange in exchanges]),
             "matches": np.concatenate([exchange.matches for exchange in exchanges]),
+            **({"cues": np.concatenate(cues)} if cues else {}),
         }
 
 
