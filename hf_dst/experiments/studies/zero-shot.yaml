@@ -5,15 +5,26 @@ note: >
   from the training labels, as in the paper. Unlike the paper's, the data is MultiWOZ 2.1, not 2.0.
 
 models:
-  triple-attention-frozen: {recipe: sumbt, overrides: model.freeze_encoder=true}
+  triple-attention-frozen:
+    recipe: sumbt
+    overrides: model.freeze_encoder=true
+    overrides_for: &frozen {cpu: [epochs=1, learning_rate=1.0e-3, validation_dialogues=100]}
   triple-query-frozen:
     recipe: sumbt
     overrides: [model.variant=triple-query, model.freeze_encoder=true]
-  original-frozen: {recipe: sumbt, overrides: [model.variant=original, model.freeze_encoder=true]}
-  triple-attention: {recipe: sumbt}
+    overrides_for: *frozen
+  original-frozen:
+    recipe: sumbt
+    overrides: [model.variant=original, model.freeze_encoder=true]
+    overrides_for: *frozen
+  triple-attention:
+    recipe: sumbt
+    overrides_for: {cpu: [epochs=1, validation_dialogues=100]}
   triple-query: {recipe: sumbt, overrides: model.variant=triple-query}
   original: {recipe: sumbt, overrides: model.variant=original}
-  savn: {recipe: savn}
+  savn:
+    recipe: savn
+    overrides_for: {cpu: [train_dialogues=1000, validation_dialogues=100]}
   streaming:
     recipe: streaming
     overrides: [model.word_cues=true, model.anonymous_slots=true, model.schema_noise=0.1]
