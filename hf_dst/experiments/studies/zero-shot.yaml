@@ -8,7 +8,7 @@ models:
   triple-attention-frozen:
     recipe: sumbt
     overrides: model.freeze_encoder=true
-    overrides_for: &frozen {cpu: [epochs=1, learning_rate=1.0e-3, validation_dialogues=100]}
+    overrides_for: &frozen {cpu: [epochs=1, validation_dialogues=100]}
   triple-query-frozen:
     recipe: sumbt
     overrides: [model.variant=triple-query, model.freeze_encoder=true]
