@@ -7,7 +7,7 @@ import toy
 import yaml
 from transformers import AutoModel, AutoTokenizer, T5Config, T5ForConditionalGeneration
 
-from hf_dst.benchmarks.ontology import count_values, enlarged
+from hf_dst.benchmarks.ontology import count_values, enlarged, multiplied
 from hf_dst.benchmarks.tables import benchmark_tables
 from hf_dst.corpora.labeled import load_labeled
 from hf_dst.corpora.multiwoz_labels import multiwoz_schema
@@ -67,6 +67,16 @@ def test_a_large_ontology_has_the_asked_size_and_keeps_closed_slots():
     large = enlarged(schema, 5000)
     assert count_values(large) == 5000
     assert [slot for slot in large.slots if slot.closed] == [s for s in schema.slots if s.closed]
+
+
+def test_a_streaming_model_is_timed_with_ten_times_its_slots(streaming, dataset, cli):
+    flags = ("--data", dataset, "--only", "training", "--dialogues", 2, "--values", 300, "--json")
+    record = json.loads(cli("benchmark", "--model", streaming, *flags))
+    step = record["models"][0]["step"]
+    means = (figures["milliseconds"]["mean"] for figures in (step["many_slots"], step))
+    assert step["many_slots"]["ratio"] == next(means) / next(means)
+    assert step["many_slots"]["slots"] == len(set(multiplied(multiwoz_schema(), 10).keys)) == 300
+    assert "with its own schema" in benchmark_tables(record)
 
 
 def test_refusals(savn, dataset, refused):

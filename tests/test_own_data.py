@@ -108,7 +108,7 @@ def test_any_checkpoint_learns_a_new_schema(start, request, tmp_path):
     config = json.loads((tmp_path / "config.json").read_text())
     assert config["trained_domains"] == ["hotel", "meal", "restaurant"]
     card = model_card(read_summary(tmp_path) | {"name": "mine"}).replace("\n", " ")
-    assert "own dialogues" in card and "Before that, the model trained on MultiWOZ" in card
+    assert "own dialogues" in card and "has also trained on MultiWOZ" in card
 
 
 def test_mistakes_stop_before_training(refused, streaming, savn, dataset, tmp_path):

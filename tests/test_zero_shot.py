@@ -1,5 +1,6 @@
 """Modulation on every model, where a turn's domain comes from, and the leave-one-out study."""
 
+import copy
 import json
 import shutil
 
@@ -8,10 +9,11 @@ import pytest
 import torch
 import toy
 import yaml
+from conftest import restless
 
 from hf_dst import DSTError, Tracker
 from hf_dst.cli.main import main
-from hf_dst.core.dialogue import Turn
+from hf_dst.core.dialogue import Dialogue, LabeledDialogue, Turn, TurnLabel
 from hf_dst.core.domains import DomainDetector
 from hf_dst.core.parsing import parse_labeled
 from hf_dst.core.schema import load_schema
@@ -19,6 +21,7 @@ from hf_dst.corpora.builder import build_multiwoz
 from hf_dst.corpora.labeled import read_split
 from hf_dst.experiments.study import load_study
 from hf_dst.experiments.zero_shot.measure import detector_figures
+from hf_dst.experiments.zero_shot.sweep import Sweep
 from hf_dst.models.base import MODELS
 from hf_dst.scoring.metrics import Counter, empty_share, gain
 from hf_dst.scoring.protocols import Protocol
@@ -30,6 +33,7 @@ CASES = [
     *(("sumbt", {"variant": name}) for name in ("original", "triple-query", "triple-attention")),
     ("savn", {}),
     ("streaming", {"head_size": 24}),
+    ("streaming", {"head_size": 24, "word_cues": True, "anonymous_slots": True}),
 ]
 SHOP = {
     "domains": {
@@ -100,6 +104,27 @@ def test_the_detector_needs_only_descriptions():
     assert detect(Turn("", "Large"), frozenset(["pizza"])) == {"pizza"}
     alone = DomainDetector(load_schema({"domains": {"pizza": SHOP["domains"]["pizza"]}}))
     assert alone(Turn("", "Large")) == {"pizza"}
+
+
+@pytest.mark.parametrize("source", ["oracle", "detector"])
+def test_a_sweep_gives_what_a_new_tracker_would(model, source):
+    texts = ("a hotel", "a restaurant with thai food", "some thai food please")
+    turns = tuple(Turn("", text) for text in texts)
+    labels = tuple(TurnLabel({}, (name,)) for name in ("restaurant", "restaurant", "hotel"))
+    model = restless(copy.deepcopy(model))
+    dialogues = [LabeledDialogue(Dialogue(str(n), turns[n:]), labels[n:]) for n in range(3)]
+    sweep = Sweep(copy.deepcopy(model), model.schema, "restaurant")
+    found = []
+    for beta in (1, -1000, 1000):
+        model.config.modulation_beta = beta
+        expected = predict(Tracker(model), dialogues, oracle_domains=source == "oracle")
+        sides = [
+            [[c for c in p.changes if c.slot == "restaurant-food"] for p in predictions]
+            for predictions in (sweep(dialogues, source, beta), expected)
+        ]
+        assert sides[0] == sides[1]
+        found.append(sides[0])
+    assert any(other != found[0] for other in found)
 
 
 def test_the_oracle_is_off_by_default_and_needs_its_labels(model, dataset):

@@ -7,13 +7,14 @@ from hf_dst.report.tables import markdown_text, table
 
 _TRAINING = ("model", "training tokens a second", "bare encoder", "ratio")
 _ONTOLOGY = ("model", "values", "encoding (s)", "mean step (ms)", "with its own ontology", "ratio")
+_SLOTS = ("model", "slots", "mean step (ms)", "with its own schema", "ratio")
 _SERVING = ("median step (ms)", "p95", "batched turns a second", "peak MiB", "cold start (s)")
 _RATIOS = ("bare encoder (ms)", "step / bare", "turn 100 / turn 2", "speed-up")
 _STREAMS = ("dialogues", "first line (s)", "last", "peak MiB after a tenth", "after all", "ratio")
 
 
 def _training(models: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    training, ontology = [], []
+    training, ontology, slots = [], [], []
     for model in models:
         name = model["name"] + ("" if model["trained"] else " (untrained)")
         speed, step = model["training"], model["step"]
@@ -23,9 +24,14 @@ def _training(models: Sequence[Mapping[str, Any]]) -> Iterator[str]:
             means = (large["milliseconds"]["mean"], step["milliseconds"]["mean"])
             times = (f"{time:.1f}" for time in (large["encoding_seconds"], *means))
             ontology.append((name, f"{large['values']:,}", *times, f"{large['ratio']:.2f}"))
+        if many := step.get("many_slots"):
+            times = (f"{one['milliseconds']['mean']:.1f}" for one in (many, step))
+            slots.append((name, many["slots"], *times, f"{many['ratio']:.2f}"))
     yield table(_TRAINING, training)
     if ontology:
         yield table(_ONTOLOGY, ontology)
+    if slots:
+        yield table(_SLOTS, slots)
 
 
 def _serving(record: Mapping[str, Any]) -> Iterator[str]:

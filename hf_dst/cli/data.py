@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from hf_dst.core.errors import DSTError, located
-from hf_dst.core.files import staged
+from hf_dst.core.files import write_text
 from hf_dst.core.schema import load_schema
 from hf_dst.corpora.check import ERRORS, check
 from hf_dst.corpora.draft import draft_schema
@@ -62,8 +62,7 @@ def _schema(arguments: Namespace) -> None:
     is_utf8 = bool(arguments.out) or sys.stdout.encoding.lower() == "utf-8"
     text += yaml.safe_dump(draft, sort_keys=False, allow_unicode=is_utf8, default_flow_style=None)
     if arguments.out:
-        with staged(arguments.out.parent) as scratch:
-            (scratch / arguments.out.name).write_text(text, encoding="utf-8")
+        write_text(arguments.out, text)
     else:
         print(text, end="")
 

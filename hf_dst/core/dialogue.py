@@ -54,6 +54,7 @@ class TurnLabel:
     state: State
     domains: tuple[str, ...] = ()
     spans: tuple[Support, ...] = ()
+    offers: tuple[Support, ...] = ()  # the values that the system names, where a corpus marks them
 
 
 @dataclass(frozen=True)

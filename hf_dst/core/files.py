@@ -203,7 +203,10 @@ def discard_staged(folder: Path) -> None:
         shutil.rmtree(scratch)
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_text(path: Path, text: str) -> None:
     with staged(path.parent) as scratch:
-        text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
         (scratch / path.name).write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")

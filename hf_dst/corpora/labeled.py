@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from hf_dst.core.dialogue import LabeledDialogue
-from hf_dst.core.errors import DSTError, first_line, suggest
+from hf_dst.core.errors import DSTError, suggest
 from hf_dst.core.files import read_versioned
 from hf_dst.core.parsing import numbered, parse_labeled
 from hf_dst.core.schema import SCHEMA_FILE, Schema, load_schema
-from hf_dst.corpora.readers import Source, is_path, read_placed
+from hf_dst.corpora.readers import Source, is_path, parquet_rows, read_placed
 from hf_dst.corpora.rows import from_row
 
 FORMAT_VERSION = 1
@@ -33,17 +33,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def read_split(folder: Path, split: str) -> list[LabeledDialogue]:
-    import pyarrow.parquet
-
     splits = read_manifest(folder)["splits"]
     if split not in splits:
         raise DSTError(f"{folder}: has no split {split!r}; {suggest(split, splits)}")
-    file = folder / splits[split]["file"]
-    try:
-        batches = pyarrow.parquet.ParquetFile(file).iter_batches(batch_size=256)
-        return [from_row(row) for batch in batches for row in batch.to_pylist()]
-    except (OSError, pyarrow.ArrowException) as error:
-        raise DSTError(f"{file}: cannot be read ({first_line(error)}); rebuild it") from None
+    return list(map(from_row, parquet_rows(folder / splits[split]["file"], "rebuild it")))
 
 
 def dataset_folder(source: Source) -> Path | None:

@@ -6,13 +6,22 @@ from typing import Any
 from hf_dst.core.errors import DSTError
 
 _SGD_BOOLEANS = {"True": "yes", "False": "no"}
+_HEARD_CHARACTERS = 10_000
+
+
+def _wordings(values: list[str], heard: str) -> list[str]:
+    """The one said first comes first, so that training sees no change when another joins it."""
+    ordered = sorted(values, key=lambda value: heard.find(value.lower()) % (len(heard) + 1))
+    return [_SGD_BOOLEANS.get(value, value) for value in ordered]
 
 
 def _sgd_turns(row: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """A service keeps its last state through the turns that have no frame for it."""
     services: dict[str, dict[str, list[str]]] = {}
     said: list[str] = []
+    heard = ""
     for turn in row["turns"]:
+        heard = f"{heard[-_HEARD_CHARACTERS:]}\n{turn['utterance']}".lower()
         if turn["speaker"].upper() != "USER":
             said.append(turn["utterance"])
             continue
@@ -20,7 +29,7 @@ def _sgd_turns(row: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         for frame in frames:
             name = frame["service"]
             services[name] = {
-                f"{name}-{slot.removeprefix(f'{name}-')}": [_SGD_BOOLEANS.get(v, v) for v in values]
+                f"{name}-{slot.removeprefix(f'{name}-')}": _wordings(values, heard)
                 for slot, values in frame["state"]["slot_values"].items()
             }
         state = {slot: values for own in services.values() for slot, values in own.items()}

@@ -44,17 +44,17 @@ def opened(source: Source) -> Source:
         raise DSTError(f"{folder}: cannot be read ({first_line(error)}); save it again") from None
 
 
-def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
+def parquet_rows(path: Path, remedy: str = "write it again") -> Iterator[dict[str, Any]]:
     import pyarrow.parquet
 
     try:
         for batch in pyarrow.parquet.ParquetFile(path).iter_batches(batch_size=256):
             yield from batch.to_pylist()
     except (OSError, pyarrow.ArrowException) as error:
-        raise DSTError(f"{path}: cannot be read ({first_line(error)}); write it again") from None
+        raise DSTError(f"{path}: cannot be read ({first_line(error)}); {remedy}") from None
 
 
-def _file_rows(path: PathLike) -> Placed:
+def file_rows(path: PathLike) -> Placed:
     if Path(path).is_dir():
         if not (files := sorted(Path(path).glob("dialogues_*.json"))):
             raise DSTError(f"{path}: is not a dataset folder; pass a file of dialogues")
@@ -63,7 +63,7 @@ def _file_rows(path: PathLike) -> Placed:
     if name.endswith(_WORKBOOKS):
         raise DSTError(f"{path}: is a workbook; save its sheet as CSV in UTF-8")
     if name.endswith(".parquet"):
-        return numbered(_parquet_rows(Path(path)), f"{path}, row")
+        return numbered(parquet_rows(Path(path)), f"{path}, row")
     return read_table(path) if name.endswith(_TABLES) else read_json_rows(path)
 
 
@@ -77,7 +77,7 @@ def _rows(source: Source, split: str | None, usual: str) -> Placed:
     if split:
         raise DSTError(f"{name}: has no splits; leave out --split")
     return (
-        _file_rows(held) if isinstance(held, str | os.PathLike) else numbered(held, f"{name}, row")
+        file_rows(held) if isinstance(held, str | os.PathLike) else numbered(held, f"{name}, row")
     )
 
 

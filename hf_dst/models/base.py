@@ -196,6 +196,11 @@ class SchemaModel(PreTrainedModel):
         model.freeze()
         return (model, info) if wants_info else model
 
+    @classmethod
+    def to_train(cls, location: str, **options: Any) -> "SchemaModel":
+        """A saved model to go on training, under options that may add untrained parts to it."""
+        return cls.from_pretrained(location, **options)
+
     def save_pretrained(self, save_directory: PathLike, *args: Any, **kwargs: Any) -> None:
         """Write weights, configuration, tokenizer and schema, each file atomically.
 

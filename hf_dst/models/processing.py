@@ -59,6 +59,7 @@ class Example:
 
     texts: list[Tokens]
     targets: Arrays
+    schema: int = 0  # which of a run's schemas its targets follow; a batch has one
 
 
 class Backend(Protocol):

@@ -67,6 +67,8 @@ def _training(record: Mapping[str, Any]) -> str:
         + (f" (predict nothing: {best['baseline']:.2f})." if "baseline" in best else "."),
         f"Commit {', '.join(record['commits'])}. The record has the recipe and checksums.",
     ]
+    if more := record.get("sgd_dialogues"):
+        facts.insert(1, f"{more:,} more from SGD, each under the schema of its own services.")
     if record["recipe"].get("augment"):
         facts.append("Each epoch rewrote some dialogues; their labels are automatically derived.")
     if record["recipe"]["method"] == "normalizer":
@@ -140,13 +142,19 @@ def _results(record: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def _corpora(record: Mapping[str, Any]) -> dict[str, str]:
+    """The credit for each public corpus that this run or an earlier one trained on."""
+    found = {} if record.get("own_data") else {"MultiWOZ": credits.MULTIWOZ}
+    if record.get("sgd_dialogues"):
+        found["SGD"] = credits.SGD
+    return (_corpora(record["earlier"]) if "earlier" in record else {}) | found
+
+
 def _data(record: Mapping[str, Any]) -> str:
-    if not record.get("own_data"):
-        return credits.MULTIWOZ
+    corpora = _corpora(record)
     own = "The publisher's own dialogues and labels, with automatically derived supporting spans."
-    if "earlier" in record and credits.MULTIWOZ in _data(record["earlier"]):
-        return f"{own} Before that, the model trained on MultiWOZ. {credits.MULTIWOZ}"
-    return own
+    own += f" The model has also trained on {' and '.join(corpora)}." if corpora else ""
+    return " ".join([*([own] if record.get("own_data") else []), *corpora.values()])
 
 
 def _provenance(record: Mapping[str, Any]) -> list[str]:
@@ -170,8 +178,8 @@ def model_card(
     origin = f" built on {markdown_text(start)}" if start else ""
     usage = _TRACKER_USAGE if is_tracker else _NORMALIZER_USAGE
     papers = [*credits.PAPERS.get(method, ())]
-    if "best" in record and credits.MULTIWOZ in _data(record):
-        papers += credits.MULTIWOZ_PAPERS
+    for corpus in _corpora(record) if "best" in record else ():
+        papers += credits.CORPUS_PAPERS[corpus]
     sections = [
         _metadata(record, tags),
         f"# {markdown_text(record['name'])}",

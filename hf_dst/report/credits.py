@@ -1,15 +1,25 @@
-"""What a card says of each method and of MultiWOZ, whatever the run."""
+"""What a card says of each method and of each corpus, whatever the run."""
 
 MULTIWOZ = (
     "MultiWOZ was written and labelled by Budzianowski et al. (2018) and corrected by Eric et al. "
     "(2019); MIT licence. Its supporting spans here are automatically derived."
 )
-MULTIWOZ_PAPERS = (
+_MULTIWOZ_PAPERS = (
     "Budzianowski et al. (2018). MultiWOZ - A Large-Scale Multi-Domain Wizard-of-Oz Dataset for "
     "Task-Oriented Dialogue Modelling.",
     "Eric et al. (2019). MultiWOZ 2.1: A Consolidated Multi-Domain Dialogue Dataset with State "
     "Corrections and State Tracking Baselines.",
 )
+
+SGD = (
+    "Schema-Guided Dialogue (SGD) was collected and labelled by Rastogi et al. (2020); CC BY-SA "
+    "4.0 licence."
+)
+_SGD_PAPER = (
+    "Rastogi et al. (2020). Towards Scalable Multi-Domain Conversational Agents: The Schema-Guided "
+    "Dialogue Dataset."
+)
+CORPUS_PAPERS = {"MultiWOZ": _MULTIWOZ_PAPERS, "SGD": (_SGD_PAPER,)}
 
 _SAVN = (
     "Wang, Guo and Zhu (2020). Slot Attention with Value Normalization for Multi-Domain Dialogue "

@@ -1,5 +1,6 @@
 """Which examples make up each step. The plan depends on the seed and the epoch alone."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,17 +14,20 @@ _POOL_BATCHES = 50
 def plan_epoch(
     examples: Sequence[Example], batch_size: int, batches_a_step: int, seed: int, epoch: int
 ) -> list[list[list[int]]]:
-    """Steps of batches of example indices, with examples of similar length in one batch.
+    """Steps of batches of example indices, with one schema and similar lengths in a batch.
 
     The last step is filled up with the epoch's first batches, so that every process has work.
     """
     random = np.random.default_rng([seed, epoch])
-    order = random.permutation(len(examples)).tolist()
+    by_schema = defaultdict(list)
+    for index in random.permutation(len(examples)).tolist():
+        by_schema[examples[index].schema].append(index)
     batches = []
-    for start in range(0, len(order), batch_size * _POOL_BATCHES):
-        pool = order[start : start + batch_size * _POOL_BATCHES]
-        pool.sort(key=lambda i: (len(examples[i].texts), sum(map(len, examples[i].texts))))
-        batches += [pool[i : i + batch_size] for i in range(0, len(pool), batch_size)]
+    for order in by_schema.values():
+        for start in range(0, len(order), batch_size * _POOL_BATCHES):
+            pool = order[start : start + batch_size * _POOL_BATCHES]
+            pool.sort(key=lambda i: (len(examples[i].texts), sum(map(len, examples[i].texts))))
+            batches += [pool[i : i + batch_size] for i in range(0, len(pool), batch_size)]
     batches = [batches[i] for i in random.permutation(len(batches))]
     return [
         [batches[(start + i) % len(batches)] for i in range(batches_a_step)]

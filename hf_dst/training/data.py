@@ -18,6 +18,8 @@ from hf_dst.corpora.labeled import (
 )
 from hf_dst.corpora.ontology import pruned, with_training_values
 from hf_dst.corpora.readers import Source, name_of, opened
+from hf_dst.corpora.sgd import Part, read_sgd
+from hf_dst.spans.derive import with_spans
 from hf_dst.training.recipe import Recipe
 
 _VALIDATION_SHARE, _MOST_SET_ASIDE = 0.2, 500
@@ -31,6 +33,11 @@ class TrainingData:
     validation: Sequence[LabeledDialogue]
     schema: Schema
     is_own: bool = False  # and not the MultiWOZ that `hf-dst data` builds
+    sgd: Sequence[Part] = ()  # more to train on, each part under its own schema
+
+    @property
+    def sgd_dialogues(self) -> Dialogues:
+        return [labeled for _, dialogues in self.sgd for labeled in dialogues]
 
 
 def _shuffled(dialogues: Dialogues) -> Dialogues:
@@ -59,6 +66,19 @@ def _own_splits(
     size = min(_MOST_SET_ASIDE, max(1, round(_VALIDATION_SHARE * len(train))))
     train = _shuffled(train)
     return train[:-size], train[-size:]
+
+
+def _sgd_parts(recipe: Recipe) -> list[Part]:
+    """Their open slots get no known values, so the model learns to do without."""
+    if recipe.sgd is None:
+        return []
+    if recipe.method != "streaming":
+        raise DSTError(f"{recipe.method} trains on one schema; leave out sgd, or use streaming")
+    if recipe.hold_out:
+        raise DSTError("SGD's services overlap other domains; leave out sgd or hold_out")
+    split = read_sgd(recipe.sgd, "train")
+    chosen = _sample(split.dialogues, recipe.sgd_dialogues)
+    return split.parts(with_spans(labeled, split.schema) for labeled in chosen)
 
 
 def load_data(
@@ -94,4 +114,4 @@ def load_data(
     if recipe.prune_values:  # what the user listed is no slip
         listed = {} if folder else {slot.key: slot.values for slot in slots.slots}
         known = pruned(known, train).with_values(listed)
-    return TrainingData(train, held_back, known, is_own=folder is None)
+    return TrainingData(train, held_back, known, is_own=folder is None, sgd=_sgd_parts(recipe))

@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,14 +54,21 @@ class Loop:
         self.out, self.progress = out, progress
         self._clock = time.monotonic()
 
-        self.processor = processor = model.processor()
+        self.processor = model.processor()
+        processors = [self.processor, *(model.processor(schema) for schema, _ in data.sgd)]
+        self._sgd_examples = [
+            replace(example, schema=number)
+            for number, (_, dialogues) in enumerate(data.sgd, 1)
+            for example in processors[number].training_examples(dialogues)
+        ]
         self.examples: list[Example] = []
         self._epoch = -1
         self._draw_examples(0)
         if not self.examples:
             raise DSTError("the training split has no turns; give dialogues that have some")
         with torch.no_grad():
-            self.schema = model.eval().encode_schema(**model.tensors(processor.schema_inputs()))
+            inputs = (model.tensors(processor.schema_inputs()) for processor in processors)
+            self.schemas = [model.eval().encode_schema(**tensors) for tensors in inputs]
         self.features: FeatureCache | None = None
 
         self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
@@ -92,7 +100,8 @@ class Loop:
         if recipe.augment:
             seed = f"{recipe.seed} {epoch}"
             dialogues = [augment(one, self.data.schema, recipe.augment, seed) for one in dialogues]
-        self.examples, self._epoch = self.processor.training_examples(dialogues), epoch
+        self.examples = self.processor.training_examples(dialogues) + self._sgd_examples
+        self._epoch = epoch
 
     def plan(self, epoch: int) -> list[list[list[int]]]:
         self._draw_examples(epoch)
@@ -150,10 +159,11 @@ class Loop:
             seed = np.random.SeedSequence([self.recipe.seed, step, number]).generate_state(1)
             torch.manual_seed(int(seed[0]))
             batch = collate([self.examples[i] for i in indices])
+            schema = self.schemas[self.examples[indices[0]].schema]
             if self.features is not None:
                 batch["frozen_states"] = self.features.read(indices)
             with nullcontext() if number == own[-1][0] else accelerator.no_sync(self.wrapped):
-                loss = self.wrapped(self.schema, **self.model.tensors(batch))["loss"] / len(own)
+                loss = self.wrapped(schema, **self.model.tensors(batch))["loss"] / len(own)
                 accelerator.backward(loss)
             total += loss.detach()
         mean = float(accelerator.reduce(total, "mean"))

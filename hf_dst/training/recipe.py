@@ -46,6 +46,8 @@ class Recipe(BaseModel):
     validation_split: str = "validation"
     validation_dialogues: int | None = Field(None, gt=0)
     hold_out: str | None = None
+    sgd: str | None = None
+    sgd_dialogues: int | None = Field(None, gt=0)
 
     prune_values: bool = False
     augment: float = Field(0, ge=0, le=1)

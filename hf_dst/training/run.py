@@ -17,7 +17,7 @@ from hf_dst.core.state import domain_of
 from hf_dst.corpora.labeled import checksum
 from hf_dst.corpora.readers import Source
 from hf_dst.models.base import MODELS, SchemaModel, digest
-from hf_dst.tracking.backends import load_model, model_type
+from hf_dst.tracking.backends import model_type
 from hf_dst.tracking.tracker import model_location
 from hf_dst.training import provenance
 from hf_dst.training.checkpoint import load_checkpoint
@@ -60,7 +60,8 @@ def typed(recipe: Recipe) -> Recipe:
 
 def create_model(recipe: Recipe, data: TrainingData) -> SchemaModel:
     set_seed(recipe.seed)
-    slots = {slot for item in data.train for label in item.labels for slot in label.state}
+    labels = (label for item in (*data.train, *data.sgd_dialogues) for label in item.labels)
+    slots = {slot for label in labels for slot in label.state}
     domains, kind = set(map(domain_of, slots)), MODELS[recipe.method]
     if not recipe.checkpoint:
         options = {"trained_domains": sorted(domains), **recipe.model}
@@ -69,7 +70,7 @@ def create_model(recipe: Recipe, data: TrainingData) -> SchemaModel:
     if (found := model_type(location)) != recipe.method:
         raise DSTError(f"{recipe.checkpoint}: is a {found} model; use a recipe of that method")
     kind.config_class.check_options(recipe.model)
-    model = load_model(location, "cpu", **recipe.model)
+    model = kind.to_train(location, **recipe.model)
     model.config.trained_domains = sorted(domains.union(model.config.trained_domains))
     model.config.calibration = None  # it was fitted to other weights
     model.equip(model.tokenizer, data.schema)
@@ -116,6 +117,8 @@ def _train_model(
     normalizer: Trained | None = None,
 ) -> Trained:
     checksums = {"train": checksum(data.train), "validation": checksum(data.validation)}
+    if data.sgd:
+        checksums["sgd"] = checksum(data.sgd_dialogues)
     settings = recipe.model_dump(exclude=ADJUSTABLE) | {
         "data": checksums,
         "schema": data.schema.fingerprint,
@@ -142,7 +145,8 @@ def _train_model(
         model.attach(normalizer.model)
     logger.info(
         "Training %s on %s dialogues with %d process(es) on %s",
-        *(recipe.method, f"{len(data.train):,}", accelerator.num_processes, accelerator.device),
+        *(recipe.method, f"{len(data.train) + len(data.sgd_dialogues):,}"),
+        *(accelerator.num_processes, accelerator.device),
     )
     origin = _origin(recipe)
     loop = Loop(model, data, recipe, accelerator, out, progress)
@@ -164,6 +168,7 @@ def _train_model(
         "seed": recipe.seed,
         "commits": progress.commits,
         "train_dialogues": len(data.train),
+        **({"sgd_dialogues": len(data.sgd_dialogues)} if data.sgd else {}),
         "data_checksums": checksums,
         "hardware": provenance.hardware(accelerator.device, accelerator.num_processes),
         "software": provenance.software(),

@@ -61,7 +61,7 @@ class Cues:
                 tokens = slice(own[0], own[1] + 1)
                 if domain:
                     is_own = (self._names == domain)[self._domains]
-                    flags[tokens] |= np.where(is_own, *np.uint8([codes.OWN, codes.FOREIGN]))
+                    flags[tokens] |= np.where(is_own, codes.OWN, codes.FOREIGN).astype(np.uint8)
                 if columns:
                     near = words[max(0, index - _WORDS_BEFORE) : index + _WORDS_AFTER + 1]
                     first, last = exchange.locate(segment, near[0].start(), near[-1].end()) or own

@@ -58,7 +58,6 @@ def _short_names(slot: Slot) -> dict[str, str]:
 class Lexicon:
     def __init__(self, schema: Schema, threshold: float) -> None:
         self._slots, self._cutoff = schema.slots, 100 * threshold
-        self._exact = [{value.lower(): value for value in slot.values} for slot in self._slots]
         self._tables = [{} if slot.type == "time" else _wordings(slot) for slot in self._slots]
         self._keys = [list(table) for table in self._tables]
         self._short = list(map(_short_names, self._slots))
@@ -93,14 +92,16 @@ class Lexicon:
 
     def known(self, column: int, text: str) -> str | None:
         """The known value that a text is, in any wording but with no guessing."""
-        return self._exact[column].get(text.lower()) or self._tables[column].get(_key(text))
+        exact = self._slots[column].spellings
+        return exact.get(text.lower()) or self._tables[column].get(_key(text))
 
     def resolve(self, column: int, text: str) -> str | None:
         """The value for a span: by type, then by the known values, then as typed.
 
         None where the slot is closed, or is a number, and the span is no such value.
         """
-        slot, exact = self._slots[column], self._exact[column]
+        slot = self._slots[column]
+        exact = slot.spellings
         if text.lower() in exact:
             return exact[text.lower()]
         if standard := standard_value(slot.type, text, exact):

@@ -11,7 +11,7 @@ from hf_dst.models.base import Tensors, TrackerModel, register
 from hf_dst.models.encoder import encoder_inputs, unpack
 from hf_dst.models.streaming import codes, objective
 from hf_dst.models.streaming.configuration import StreamingConfig
-from hf_dst.models.streaming.layers import HIDDEN, Decider, Reader, Reading, choose
+from hf_dst.models.streaming.layers import HIDDEN, CueReader, Decider, Reader, Reading, choose
 from hf_dst.models.streaming.processing import StreamingProcessor
 from hf_dst.models.tokens import SPECIAL
 
@@ -45,6 +45,18 @@ class StreamingModel(TrackerModel):
             self.reader.cues.scores.weight.zero_()
         self.decider.outputs.weight.mul_(0.3)
         self.decider.outputs.bias[codes.KEEP] = 4.0
+
+    @classmethod
+    def to_train(cls, location: str, **options: Any) -> "StreamingModel":
+        """Word cues that a checkpoint gains begin with no effect."""
+        wants_cues = options.get("word_cues") and options.pop("word_cues")
+        model = cls.from_pretrained(location, **options)
+        if wants_cues and model.reader.cues is None:
+            model.config.word_cues = True
+            model.reader.cues = CueReader(model.config)
+            for weight in model.reader.cues.parameters():
+                nn.init.zeros_(weight)
+        return model
 
     def _embed(self, ids: Tensor) -> Tensor:
         """[..., tokens] as the direction of their mean word embedding; zero for no tokens."""

@@ -23,6 +23,11 @@ def choices(slot: Slot) -> tuple[str, ...]:
     return slot.values if len(slot.values) <= MAX_CHOICES else ()
 
 
+def _holds_names(slot: Slot) -> bool:
+    """Can only a dialogue's own labels show which words are its values?"""
+    return slot.type == "name" or not slot.values
+
+
 def _find(exchange: Exchange, segment: int, lowered: str, value: str) -> Span | None:
     start = lowered.rfind(value)
     end = start + len(value)
@@ -88,7 +93,7 @@ class Targets:
         pairs = dict.fromkeys(pair for state in states for pair in state.items())
         values = dict.fromkeys(value for _, value in pairs if value != DONTCARE)
         numbers = {DONTCARE: ANY} | {value: FILLED + i for i, value in enumerate(values)}
-        names = [p for p in pairs if self._slots[p[0]].type == "name" and p[1] != DONTCARE]
+        names = [p for p in pairs if _holds_names(self._slots[p[0]]) and p[1] != DONTCARE]
 
         shape = (len(states), len(self._slots))
         gold, offers = np.full(shape, EMPTY, np.int32), np.full(shape, EMPTY, np.int32)
@@ -116,7 +121,11 @@ class Targets:
                     if is_spoken[turn, column]:
                         meanings[span[0]] = gold[turn, column]
             domains = set(labeled.labels[max(0, turn - 1)].domains)
-            for column, (value, span) in self._offers(exchange, domains, names).items():
+            offered = self._offers(exchange, domains, names)
+            for offer in labeled.labels[turn].offers:
+                if (at := offer.evidence) and (span := exchange.locate(SYSTEM, at.start, at.end)):
+                    offered[self._columns[offer.slot]] = at.text.lower(), span
+            for column, (value, span) in offered.items():
                 offers[turn, column], offer_spans[turn, column] = numbers.get(value, STRAY), span
             token_values.append(meanings)
         cues = [exchange.cues for exchange in exchanges if exchange.cues is not None]

@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from hf_dst.core.files import staged
+from hf_dst.core.files import write_text
 
 
 def _part(ending: str) -> str:
@@ -30,5 +30,4 @@ def write_page(path: Path, content: Mapping[str, Any]) -> None:
         style=style,
         style_digest=_digest(style),
     )
-    with staged(path.parent) as scratch:
-        (scratch / path.name).write_text(page, encoding="utf-8")
+    write_text(path, page)

@@ -1,0 +1,154 @@
+import json
+
+import pytest
+import toy
+
+from hf_dst import DSTError, Tracker
+from hf_dst.cli.main import main
+from hf_dst.corpora.sgd import read_sgd
+from hf_dst.experiments.own_domain import OwnDomain
+from hf_dst.models.processing import Example
+from hf_dst.report.card import model_card
+from hf_dst.scoring.frames import score_frames
+from hf_dst.spans.derive import with_spans
+from hf_dst.training.batches import plan_epoch
+from hf_dst.training.summary import read_summary
+
+
+def service(name, **slots):
+    listed = [
+        {"name": slot, "is_categorical": bool(values), "possible_values": values}
+        for slot, values in slots.items()
+    ]
+    return {"service_name": name, "slots": listed}
+
+
+def user(text, **states):
+    frames = [{"service": name, "state": {"slot_values": own}} for name, own in states.items()]
+    return {"speaker": "USER", "utterance": text, "frames": frames}
+
+
+def system(text, name, slot, words):
+    start = text.index(words)
+    spans = [{"slot": slot, "start": start, "exclusive_end": start + len(words)}]
+    return {"speaker": "SYSTEM", "utterance": text, "frames": [{"service": name, "slots": spans}]}
+
+
+def dialogue(name, ferry, with_cab):
+    asked = {"port": ["Oban"], "seats": ["2"]}
+    turns = [
+        user("Two seats to Oban", **{ferry: asked}),
+        system("Is Oban Pier right? Try the Puffin.", ferry, "boat", "Puffin"),
+        user("Yes", **{ferry: asked | {"port": ["Oban Pier", "Oban"]}}),
+        system("Anything else? Our phone is 123.", ferry, "phone", "123"),
+        user("A cab to the old mill", Cab_1={"to": ["the old mill"]}),
+    ]
+    services = [ferry, "Cab_1"] if with_cab else [ferry]
+    return {"dialogue_id": name, "services": services, "turns": turns[: 5 if with_cab else 3]}
+
+
+@pytest.fixture(scope="module")
+def sgd(tmp_path_factory):
+    root = tmp_path_factory.mktemp("sgd")
+    for split, ferry in (("train", "Ferry_1"), ("dev", "Ferry_2")):
+        schema = [service(ferry, port=[], boat=[], seats=["1", "2"]), service("Cab_1", to=[])]
+        rows = [dialogue(f"1_{number}", ferry, number % 2 == 0) for number in range(5)]
+        (root / split).mkdir()
+        (root / split / "schema.json").write_text(json.dumps(schema))
+        (root / split / "dialogues_001.json").write_text(json.dumps(rows))
+    return root
+
+
+@pytest.fixture(scope="module")
+def joint(tmp_path_factory, streaming, dataset, sgd):
+    out = tmp_path_factory.mktemp("joint")
+    settings = [f"sgd={sgd}", "model.frozen_layers=0", "learning_rate=5e-3", "epochs=25"]
+    flags = ["--model", str(streaming), "--data", str(dataset), "--out", str(out)]
+    assert main(["train", "streaming/cpu-sgd", *settings, "validate_steps=999", *flags]) == 0
+    return out
+
+
+def test_a_split_has_frames_offers_and_services(sgd):
+    split = read_sgd(sgd, "train")
+    labels = split.dialogues[0].labels
+    assert [label.domains for label in labels] == [("Ferry_1",), ("Ferry_1",), ("Cab_1",)]
+    offers = [[(offer.slot, offer.evidence.text) for offer in label.offers] for label in labels]
+    assert offers == [[], [("Ferry_1-boat", "Puffin")], []]
+    assert labels[1].state["Ferry_1-port"] == "Oban|Oban Pier"
+    parts = [(schema.domains, len(own)) for schema, own in split.parts(split.dialogues)]
+    assert parts == [(["Ferry_1", "Cab_1"], 3), (["Ferry_1"], 2)]
+
+
+def test_frames_are_scored_apart_and_only_at_their_turns(sgd):
+    split = read_sgd(sgd, "train")
+    ferry = {"Ferry_1-port": "oban", "Ferry_1-seats": "2"}
+    states = [ferry | {"Cab_1-to": "early"}, ferry | {"Ferry_1-seats": "2 2"}]
+    states.append({"Cab_1-to": "old mill"})  # 16 of 20 characters match
+    rows = [{"id": "1_0", "turn": turn, "state": state} for turn, state in enumerate(states)]
+
+    def scored(*services):
+        scores = score_frames(rows, split.dialogues[:1], split.schema, services)
+        assert scores["baseline"]["joint_goal_accuracy"] == 0
+        return scores["frames"], scores["joint_goal_accuracy"]
+
+    assert (scored("Ferry_1"), scored("Cab_1")) == ((2, 50), (1, 80))
+    assert scored("Ferry_1", "Cab_1") == (3, pytest.approx(60))
+    with pytest.raises(DSTError, match="no turn is about Bus_1"):
+        scored("Bus_1")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_batch_has_one_schema_and_an_epoch_has_every_example(seed):
+    examples = [Example([], {}, number % 3) for number in range(41)]
+    batches = [batch for step in plan_epoch(examples, 4, 1, seed, 0) for batch in step]
+    assert sorted(index for batch in batches for index in batch) == list(range(41))
+    assert all(len({examples[index].schema for index in batch}) == 1 for batch in batches)
+
+
+def test_joint_training_learns_sgd_keeps_its_own_schema_and_credits_both(joint, streaming, sgd):
+    assert Tracker.from_pretrained(joint).schema == Tracker.from_pretrained(streaming).schema
+    split = read_sgd(sgd, "train")
+    tracker = Tracker.from_pretrained(joint, schema=split.schema)
+    [predictions] = tracker.track([split.dialogues[0].dialogue])
+    assert predictions[0].state == {"Ferry_1-port": "Oban", "Ferry_1-seats": "2"}
+    labeled = with_spans(split.dialogues[0], split.schema)
+    [example] = tracker._engine.processor.examples(labeled)
+    assert example.targets["offers"][:, split.schema.keys.index("Ferry_1-boat")].nonzero() == ([1],)
+    card = " ".join(model_card(read_summary(joint) | {"name": "joint"}).split())
+    assert all(text in card for text in ("5 more from SGD", "CC BY-SA 4.0", "MIT licence"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["sumbt/cpu"], "trains on one schema"),
+        (["streaming/cpu", "hold_out=hotel"], "leave out sgd or hold_out"),
+        (["streaming/cpu", "sgd=nowhere"], "has no train/schema.json"),
+    ],
+)
+def test_a_wrong_use_of_sgd_is_refused(sgd, dataset, tmp_path, refused, arguments, cause):
+    recipe, *settings = arguments
+    flags = ("--data", dataset, "--out", tmp_path)
+    assert cause in refused("train", recipe, f"sgd={sgd}", *settings, *flags)
+
+
+def test_the_study_writes_each_record_once(joint, streaming, sgd, tmp_path):
+    turn = {"system_transcript": "", "transcript": "thai food", "turn_label": [["food", "thai"]]}
+    rows = json.dumps([{"dialogue_idx": number, "dialogue": [turn]} for number in range(2)])
+    names = (f"woz_{split}_en.json" for split in ("train", "validate", "test"))
+    woz = toy.write_folder(tmp_path / "woz", dict.fromkeys(names, rows))
+    study = OwnDomain(sgd, woz, tmp_path / "models", str(joint), ["Ferry_2"], [3])
+    study.run(tmp_path)
+    records = {path.stem: json.loads(path.read_text()) for path in tmp_path.glob("records/*")}
+    assert records["sgd"]["unseen_services"] == ["Ferry_2"]
+    assert [records["sgd"][name]["frames"] for name in ("unseen", "seen", "all")] == [10, 3, 13]
+    assert records["woz"]["trained"]["scores"]["joint_goal_accuracy"] == 100
+    points = records["curve-ferry_2"]["points"]
+    assert [point["scores"]["dialogues"] for point in points.values()] == [2, 2]
+    assert points["3"]["training"]["train_dialogues"] == 2  # and one to validate on
+    study.run(tmp_path)
+    assert json.loads((tmp_path / "records" / "woz.json").read_text()) == records["woz"]
+    with pytest.raises(DSTError, match="another model"):
+        OwnDomain(sgd, woz, tmp_path, str(streaming)).run(tmp_path)
+    with pytest.raises(DSTError, match="has trained on Cab_1"):
+        OwnDomain(sgd, woz, tmp_path, str(joint), ["Cab_1"]).run(tmp_path)
