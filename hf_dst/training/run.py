@@ -171,6 +171,7 @@ def _train_model(
         **({"sgd_dialogues": len(data.sgd_dialogues)} if data.sgd else {}),
         "data_checksums": checksums,
         "hardware": provenance.hardware(accelerator.device, accelerator.num_processes),
+        "mixed_precision": accelerator.mixed_precision,
         "software": provenance.software(),
         "training_seconds": round(progress.seconds, 1),
         "peak_memory_gib": progress.peak_memory_gib,
