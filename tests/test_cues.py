@@ -101,3 +101,19 @@ def test_cues_export(encoder, tmp_path):
 def test_anonymous_slots_need_cues(encoder):
     with pytest.raises(DSTError, match="set word_cues too"):
         create(encoder, "tea", word_cues=False, anonymous_slots=True)
+
+
+def test_hiding_a_schemas_words_changes_training_alone(encoder):
+    model = create(encoder, "tea", "cake", schema_dropout=0, schema_word_dropout=0.5)
+    inputs = model.tensors(model.processor().schema_inputs())
+
+    def queries():
+        return model.describe_slots(**inputs)["queries"]
+
+    model.eval()
+    whole = queries()
+    assert torch.equal(queries(), whole)
+    model.train()
+    assert not torch.allclose(queries(), whole)
+    model.config.schema_word_dropout = 0
+    assert torch.equal(queries(), whole)

@@ -18,6 +18,8 @@ class StreamingConfig(TrackerConfig):
             its domain comes from `word_cues`, and holds for a new domain too.
         schema_noise: How often training puts random words for a part of a slot's vector, which is
             how an unfamiliar one will look.
+        schema_word_dropout: How often training hides one word of those parts, so that each word
+            gains a meaning and no whole description is learnt by heart.
         own_state_rate: The share of training dialogues in which the model sees its own earlier
             states, mistakes included, in place of the gold ones.
         match_threshold: From 0 to 1, how alike a span and a known value must be spelt for the
@@ -39,6 +41,7 @@ class StreamingConfig(TrackerConfig):
         word_cues: bool = False,
         anonymous_slots: bool = False,
         schema_noise: float = 0.0,
+        schema_word_dropout: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -51,5 +54,6 @@ class StreamingConfig(TrackerConfig):
         self.offer_threshold = check_range("offer_threshold", offer_threshold, 0, 1)
         self.word_cues, self.anonymous_slots = word_cues, anonymous_slots
         self.schema_noise = check_range("schema_noise", schema_noise, 0, 1)
+        self.schema_word_dropout = check_range("schema_word_dropout", schema_word_dropout, 0, 1)
         if anonymous_slots and not word_cues:
             raise DSTError("anonymous_slots leaves domains alike; set word_cues too")

@@ -64,11 +64,13 @@ class StreamingModel(TrackerModel):
         return F.normalize(words.sum(-2), dim=-1) * words.shape[-1] ** 0.5
 
     def describe_slots(self, part_ids: Tensor, choice_ids: Tensor, relations: Tensor) -> Tensors:
+        if self.training and (rate := self.config.schema_word_dropout):
+            part_ids = part_ids.masked_fill(torch.rand_like(part_ids.float()) < rate, -1)
         parts = self._embed(part_ids)
         if self.training and (noise := self.config.schema_noise):
             words = torch.randint_like(part_ids[..., :2], self.encoder.config.vocab_size)
             is_noise = torch.rand(parts.shape[:2], device=parts.device) < noise
-            is_noise &= part_ids[..., 0] >= 0
+            is_noise &= (part_ids >= 0).any(-1)
             parts = torch.where(is_noise[..., None], self._embed(words), parts)
         if self.training:
             is_kept = torch.rand(parts.shape[:2], device=parts.device) >= self.config.schema_dropout

@@ -1,12 +1,13 @@
-# Go on from a MultiWOZ checkpoint, on MultiWOZ and SGD together.
+# The bundled model's third stage: MultiWOZ and SGD together, from what streaming/cpu-more wrote.
 method: streaming
-checkpoint: bundled
+checkpoint: runs/streaming-cpu-more
 seed: 2
 sgd: sgd
 sgd_dialogues: 6000
 model:
   word_cues: true
   schema_noise: 0.05
+  schema_word_dropout: 0.15
   frozen_layers: 2
   offer_threshold: 0  # to be chosen again
 prune_values: true
