@@ -3,7 +3,6 @@ method: streaming
 checkpoint: runs/streaming-cpu-more
 seed: 2
 sgd: sgd
-sgd_dialogues: 6000
 model:
   word_cues: true
   schema_noise: 0.05
