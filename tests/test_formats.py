@@ -3,6 +3,7 @@
 `formats/VERSION` has what that version wrote from tiny models of the toy corpus. Never change it.
 """
 
+import gzip
 import json
 import shutil
 
@@ -30,6 +31,19 @@ def test_checkpoints_and_conversations(folder, backend):
     assert len(result.state) == 2 and result.state == sample["state"]
     [change] = result.changes
     assert change.confidence == pytest.approx(sample["confidence"], abs=0.002)
+
+
+def test_a_conversation_of_the_first_bundled_model(bundled):
+    """New bundled weights need a migration for this to pass."""
+    saved = json.loads(gzip.decompress((FROZEN / "bundled-conversation.json.gz").read_bytes()))
+    chat = bundled.resume(saved)
+    again = chat.to_dict()
+    assert all(again[part] == saved[part] for part in saved.keys() - {"model", "arrays"})
+    assert all(again["arrays"][name] == array for name, array in saved["arrays"].items())
+    state = chat.step("Yes, book it for two people on Monday.", "Of course.").state
+    assert state.items() > saved["state"].items() and state["restaurant-bookday"] == "monday"
+    with pytest.raises(DSTError, match="another model"):
+        Tracker.from_pretrained(FROZEN / "streaming", schema=bundled.schema).resume(saved)
 
 
 def test_schema():
