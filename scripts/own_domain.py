@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hf_dst import DSTError
 from hf_dst.experiments.own_domain import OwnDomain
+from hf_dst.experiments.own_domain_tables import own_domain_tables
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("--sgd", type=Path, required=True, help="the folder with train/ and dev/")
@@ -22,5 +23,6 @@ logging.getLogger("hf_dst").setLevel(logging.INFO)
 study = OwnDomain(given.sgd, given.woz, given.models or given.out / "models", given.model)
 try:
     study.run(given.out, given.only)
+    print(own_domain_tables(given.out))
 except DSTError as error:
     sys.exit(str(error))

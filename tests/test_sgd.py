@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import toy
@@ -7,6 +8,7 @@ from hf_dst import DSTError, Tracker
 from hf_dst.cli.main import main
 from hf_dst.corpora.sgd import read_sgd
 from hf_dst.experiments.own_domain import OwnDomain
+from hf_dst.experiments.own_domain_tables import own_domain_tables
 from hf_dst.models.processing import Example
 from hf_dst.report.card import model_card
 from hf_dst.scoring.frames import score_frames
@@ -132,6 +134,25 @@ def test_a_wrong_use_of_sgd_is_refused(sgd, dataset, tmp_path, refused, argument
     assert cause in refused("train", recipe, f"sgd={sgd}", *settings, *flags)
 
 
+def test_a_curve_shows_the_share_of_errors_removed(tmp_path):
+    def point(accuracy, **more):
+        baseline = {"joint_goal_accuracy": 5}
+        return {
+            "scores": {"joint_goal_accuracy": accuracy, "baseline": baseline, "intervals": {}},
+            **more,
+        }
+
+    points = {"0": point(40), "10": point(55, seconds=90), "50": point(70, seconds=None)}
+    record = json.dumps({"format_version": 1, "points": points})
+    toy.write_folder(tmp_path / "records", {"curve-ferry.json": record})
+    rows = own_domain_tables(tmp_path).splitlines()[2:]
+    assert [row.replace("|", " ").split() for row in rows] == [
+        ["ferry", "0", "40.00", "5.00"],
+        ["ferry", "10", "55.00", "5.00", "25%", "1.5"],
+        ["ferry", "50", "70.00", "5.00", "50%"],
+    ]
+
+
 def test_the_study_writes_each_record_once(joint, streaming, sgd, tmp_path):
     turn = {"system_transcript": "", "transcript": "thai food", "turn_label": [["food", "thai"]]}
     rows = json.dumps([{"dialogue_idx": number, "dialogue": [turn]} for number in range(2)])
@@ -146,6 +167,7 @@ def test_the_study_writes_each_record_once(joint, streaming, sgd, tmp_path):
     points = records["curve-ferry_2"]["points"]
     assert [point["scores"]["dialogues"] for point in points.values()] == [2, 2]
     assert points["3"]["training"]["train_dialogues"] == 2  # and one to validate on
+    assert re.search(r"WOZ 2.0, fine-tuned +\| 100.00 \(", own_domain_tables(tmp_path))
     study.run(tmp_path)
     assert json.loads((tmp_path / "records" / "woz.json").read_text()) == records["woz"]
     with pytest.raises(DSTError, match="another model"):
