@@ -1,4 +1,4 @@
-# The bundled model's third stage: MultiWOZ and SGD together, from what streaming/cpu-more wrote.
+# A third stage: MultiWOZ and SGD together, from what streaming/cpu-more wrote.
 method: streaming
 checkpoint: runs/streaming-cpu-more
 seed: 2

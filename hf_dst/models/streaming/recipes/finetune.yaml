@@ -2,6 +2,8 @@
 method: streaming
 checkpoint: bundled
 model:
+  schema_noise: 0  # the schema is known now
+  schema_word_dropout: 0
   offer_threshold: 0  # to be chosen again on the new data
 augment: 0.6
 calibrate: true
