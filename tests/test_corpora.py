@@ -1,6 +1,7 @@
 """The committed records, and the real corpora where they are at hand."""
 
 import json
+import re
 from itertools import chain
 
 import pytest
@@ -18,11 +19,13 @@ from hf_dst.corpora.unseen import NAMES
 from hf_dst.experiments.page import page
 from hf_dst.experiments.records import read_records
 from hf_dst.experiments.study import load_study
+from hf_dst.experiments.zero_shot.tables import answers_table, cells
 from hf_dst.report.card import model_card, results_table
 from hf_dst.report.record import predictions_file, read_record
 from hf_dst.report.tables import with_interval
 
 RECORDS = sorted(path.parent for path in ROOT.glob("model_cards/*/metrics.json"))
+ZERO_SHOT = ROOT / "model_cards/experiments/zero-shot"
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +131,27 @@ def test_the_savn_study_is_whole_and_its_page_comes_from_records():
     for run, result in (("savn", "test"), ("savn-unnormalized", "test-unnormalized")):
         [cell] = records[run]["cells"]
         assert cell["joint_goal_accuracy"] == pytest.approx(results[result]["joint_goal_accuracy"])
+
+
+def test_the_zero_shot_study_is_whole_and_its_pages_come_from_records():
+    study = load_study("zero-shot")
+    records = read_records(study, ZERO_SHOT)
+    assert records.keys() == study.runs.keys()
+    assert (ZERO_SHOT / "README.md").read_text(encoding="utf-8") == page(study, records)
+    manual = (ROOT / "docs/zero-shot.md").read_text(encoding="utf-8")
+    assert answers_table(study.leave_one_out, cells(records)) in manual
+    means = re.search(r"averages (\S+), against (\S+) for predicting\s+nothing and (\S+) ", manual)
+    assert all(f"| {figure} " in page(study, records) for figure in means.groups())
+
+
+@pytest.mark.parametrize("domain", multiwoz_schema().domains)
+def test_zero_shot_predictions_give_the_recorded_scores(domain, multiwoz, cli):
+    record = json.loads((ZERO_SHOT / f"records/streaming-{domain}-0.json").read_text())["test"]
+    flags = ("--data", multiwoz, "--protocol", "zero-shot", "--domain", domain, "--json")
+    scores = json.loads(cli("score", ZERO_SHOT / f"streaming-{domain}.jsonl.gz", *flags))
+    for key in ("joint_goal_accuracy", "slot_f1"):
+        assert scores[key] == pytest.approx(record["detector-chosen"][key])
+        assert scores["baseline"][key] == pytest.approx(record["nothing"][key])
 
 
 @pytest.mark.parametrize("part", ["serving", "training"])

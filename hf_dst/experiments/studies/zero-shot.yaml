@@ -2,7 +2,10 @@ title: Zero-shot domains, beside Veron et al. (2022)
 note: >
   Each model is trained, and its weights are chosen, on the dialogues that have no value in one
   domain, and with none of that domain's slots. It is then given those slots, with their known values
-  from the training labels, as in the paper. Unlike the paper's, the data is MultiWOZ 2.1, not 2.0.
+  from the training labels, as in the paper. Unlike the paper's, the data is MultiWOZ 2.1, not 2.0,
+  and SUMBT has an extra loss on supporting spans. The cpu recipes use four layers of MiniLM, not
+  BERT-base, and train for one epoch: SUMBT on all those dialogues, the streaming model on 3,000 and
+  SAVN on 1,000. The streaming model also reads the detector's domains as an input, in every row.
 
 models:
   triple-attention-frozen:

@@ -7,7 +7,7 @@ from typing import Any
 
 from hf_dst.experiments.records import Records
 from hf_dst.experiments.tables import NOT_RUN
-from hf_dst.experiments.zero_shot.plan import PLAIN, LeaveOneOut
+from hf_dst.experiments.zero_shot.plan import PLAIN, SOURCES, LeaveOneOut
 from hf_dst.report.tables import markdown_text, table
 
 Cells = dict[tuple[str, str], list[dict[str, Any]]]  # by model and domain, a record a seed
@@ -74,6 +74,19 @@ def gains_table(found: Cells) -> str:
     ]
     header = ("model", "domain", "seeds run", "modulation", "β")
     return table((*header, "over predicting nothing", "over no modulation"), rows)
+
+
+def answers_table(plan: LeaveOneOut, found: Cells) -> str:
+    """For the manual: the first seed of the models that have every domain, at the paper's β."""
+    setups, rows = (PLAIN, *SOURCES), []
+    for model in plan.models:
+        if all((model, domain) in found for domain in plan.domains):
+            tests = [found[model, domain][0]["test"] for domain in plan.domains]
+            for domain, test in zip(plan.domains, tests, strict=True):
+                gains = (_gain(test[setup]["over_nothing"]) for setup in setups)
+                nothing = f"{test['nothing']['joint_goal_accuracy']:.2f}"
+                rows.append([model, markdown_text(domain), nothing, *gains])
+    return table(("model", "domain", "predict nothing", *(_SETUPS[s] for s in setups)), rows)
 
 
 def detector_table(plan: LeaveOneOut, found: Cells) -> str:
