@@ -11,6 +11,7 @@ from hf_dst.augmentation import invented
 from hf_dst.augmentation.asides import with_asides
 from hf_dst.augmentation.mix import augment
 from hf_dst.augmentation.names import renamed
+from hf_dst.augmentation.rides import with_ride
 from hf_dst.augmentation.spelling import respelt
 from hf_dst.core.parsing import parse_labeled
 from hf_dst.core.state import domain_of, updated, updates
@@ -42,12 +43,13 @@ def labeled(turns, name="d"):
 
 DIALOGUE = labeled(TURNS)
 KNOWN = with_training_values(SCHEMA, [DIALOGUE])
+RIDES = KNOWN.with_values({"taxi-destination": ["north pier"], "taxi-arriveby": ["09:15"]})
 
 
-@given(st.text(max_size=8))
-def test_spans_and_updates_stay_true(seed):
-    result = augment(DIALOGUE, KNOWN, 1, seed)
-    assert result == augment(DIALOGUE, KNOWN, 1, seed)
+@given(st.text(max_size=8), st.sampled_from((0, 1)))
+def test_spans_and_updates_stay_true(seed, rides):
+    result = augment(DIALOGUE, RIDES, 1, seed, rides)
+    assert result == augment(DIALOGUE, RIDES, 1, seed, rides)
     before = {}
     for number, label in enumerate(result.labels):
         assert {span.slot: span.value for span in label.spans} == updates(before, label.state)
@@ -55,6 +57,20 @@ def test_spans_and_updates_stay_true(seed):
             text = getattr(result.dialogue.turns[at.turn], at.speaker)
             assert at.turn <= number and at.text and text[at.start : at.end] == at.text
         before = label.state
+
+
+def test_a_ride_gives_the_venue_to_the_end_that_its_words_name():
+    ends = set()
+    for seed in range(40):
+        result = with_ride(DIALOGUE, RIDES, Random(seed))
+        *earlier, last = result.labels
+        assert tuple(earlier) == DIALOGUE.labels[: len(earlier)] and len(earlier) in (2, 3)
+        [word] = re.findall(r"(\w+) the hotel", result.dialogue.turns[-1].user)
+        end = "taxi-destination" if word == "to" else "taxi-departure"
+        assert last.state[end] == "ottos lodge"
+        ends.add(end)
+    assert len(ends) == 2
+    assert with_ride(DIALOGUE, RIDES.only(["hotel"]), Random(0)) == DIALOGUE
 
 
 def test_a_rate_of_zero_changes_nothing():

@@ -69,7 +69,7 @@ def _training(record: Mapping[str, Any]) -> str:
     ]
     if more := record.get("sgd_dialogues"):
         facts.insert(1, f"{more:,} more from SGD, each under the schema of its own services.")
-    if record["recipe"].get("augment"):
+    if record["recipe"].get("augment") or record["recipe"].get("rides"):
         facts.append("Each epoch rewrote some dialogues; their labels are automatically derived.")
     if record["recipe"]["method"] == "normalizer":
         facts.append("Validation gave it each gold update's span, so the figure is an oracle's.")

@@ -95,11 +95,14 @@ class Loop:
     def _draw_examples(self, epoch: int) -> None:
         """With augmentation, each epoch has its own rewriting of the dialogues."""
         recipe, dialogues = self.recipe, self.data.train
-        if epoch == self._epoch or (self.examples and not recipe.augment):
+        if epoch == self._epoch or (self.examples and not recipe.rewrites):
             return
-        if recipe.augment:
+        if recipe.rewrites:
             seed = f"{recipe.seed} {epoch}"
-            dialogues = [augment(one, self.data.schema, recipe.augment, seed) for one in dialogues]
+            dialogues = [
+                augment(one, self.data.schema, recipe.augment, seed, recipe.rides)
+                for one in dialogues
+            ]
         self.examples = self.processor.training_examples(dialogues) + self._sgd_examples
         self._epoch = epoch
 
@@ -210,7 +213,7 @@ class Loop:
         return "time limit" if self.accelerator.check_trigger() else None
 
     def cache_features(self) -> None:
-        if self.recipe.cache_features and self.model.has_frozen_states and not self.recipe.augment:
+        if self.recipe.cache_features and self.model.has_frozen_states and not self.recipe.rewrites:
             with self.accelerator.main_process_first():
                 self.features = FeatureCache(self.model, self.examples, self.out / WORK_FOLDER)
 

@@ -51,6 +51,7 @@ class Recipe(BaseModel):
 
     prune_values: bool = False
     augment: float = Field(0, ge=0, le=1)
+    rides: float = Field(0, ge=0, le=1)
 
     epochs: float = Field(1, gt=0)
     batch_size: int = Field(4, gt=0)
@@ -72,6 +73,10 @@ class Recipe(BaseModel):
     save_steps: int = Field(200, gt=0)
     log_steps: int = Field(50, gt=0)
     report_to: list[str] = []
+
+    @property
+    def rewrites(self) -> bool:
+        return bool(self.augment or self.rides)
 
 
 def bundled_recipes() -> dict[str, Path]:
