@@ -17,6 +17,12 @@ from hf_dst.tracking.engine import Engine
 
 FORMAT_VERSION = 1
 _EVIDENCE = TypeAdapter(dict[str, Evidence])
+# Each earlier bundled model's fingerprint, and that of the one that now goes on from its states.
+_SUCCESSORS = {
+    "77b06e5d5fa518eefd14a949c2130d5ee6e728e7a0b98ebb72295120b31d368c": (
+        "3443033ee74ab5de40dce93b6134d23e424a01e4ce48df1371ac73a35e3ef7e1"
+    ),
+}
 
 
 class Conversation:
@@ -74,11 +80,21 @@ class Conversation:
         }
 
 
+def _migrated(engine: Engine, saved: Mapping[str, Any]) -> Mapping[str, Any]:
+    """An earlier bundled model's conversation as the present one's; it has no topic yet."""
+    model, arrays = engine.identity["model"], saved.get("arrays")
+    if _SUCCESSORS.get(str(saved.get("model"))) != model or not isinstance(arrays, Mapping):
+        return saved
+    topic = engine.begin().arrays.get("topic")
+    return {**saved, "model": model, "arrays": {**arrays, "topic": topic}}
+
+
 def restore(engine: Engine, saved: Mapping[str, Any]) -> Conversation:
     remedy = "pass what `to_dict` returned, unchanged"
     if not isinstance(saved, Mapping) or "format_version" not in saved:
         raise DSTError(f"this is not a saved conversation; {remedy}")
     check_version(saved, FORMAT_VERSION, "conversation")
+    saved = _migrated(engine, saved)
     for part, fingerprint in engine.identity.items():
         if saved.get(part) != fingerprint:
             raise DSTError(
