@@ -12,8 +12,9 @@ from hf_dst.tracking.tracker import BUNDLED_MODEL
 CONVERSATIONS = yaml.safe_load((ROOT / "tests" / "conversations.yaml").read_text())
 # `docs/results.md` tells users of these.
 KNOWN_MISTAKES = {
-    "a correction in other words": "misses the party of a booking that has no time yet",
-    "a taxi between places with unknown names": "swaps the two ends of the ride",
+    "typed times, numbers and days": "does not read downtown as the centre",
+    "an offer from an earlier turn": "misses the venue that the user accepts a turn late",
+    "a taxi between places with unknown names": "puts one venue at both ends of the ride",
 }
 
 

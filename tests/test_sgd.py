@@ -120,6 +120,13 @@ def test_joint_training_learns_sgd_keeps_its_own_schema_and_credits_both(joint, 
     assert all(text in card for text in ("5 more from SGD", "CC BY-SA 4.0", "MIT licence"))
 
 
+def test_a_card_counts_every_earlier_run(joint):
+    run = read_summary(joint) | {"name": "joint", "steps": 700, "training_seconds": 90}
+    run.pop("earlier", None)
+    card = model_card(run | {"earlier": run | {"earlier": run}})
+    assert "from 2 run(s) of 1,400 steps and 3 minutes in all" in card
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -54,6 +54,11 @@ def _differences(record: Mapping[str, Any]) -> list[str]:
     return [title, table if rows else "This run used the `paper` recipe."]
 
 
+def _runs(record: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """The runs that made these weights, oldest first."""
+    return [*(_runs(record["earlier"]) if "earlier" in record else []), record]
+
+
 def _training(record: Mapping[str, Any]) -> str:
     machine, best = record["hardware"], record["best"]
     facts = [
@@ -75,11 +80,11 @@ def _training(record: Mapping[str, Any]) -> str:
         facts.append("Validation gave it each gold update's span, so the figure is an oracle's.")
     if record.get("calibrated", record["recipe"].get("calibrate")):
         facts.append("Confidences were then calibrated on the same validation dialogues.")
-    if earlier := record.get("earlier"):
+    if earlier := _runs(record)[:-1]:
+        steps, seconds = (sum(run[key] for run in earlier) for key in ("steps", "training_seconds"))
         facts.append(
-            f"It began from a run of {earlier['steps']:,} steps and "
-            f"{earlier['training_seconds'] / 60:.0f} minutes on {earlier['train_dialogues']:,} "
-            "dialogues, which the record has under `earlier`."
+            f"It began from {len(earlier)} run(s) of {steps:,} steps and {seconds / 60:.0f} "
+            "minutes in all, which the record has under `earlier`."
         )
     if normalizer := record.get("normalizer"):
         facts.append(
