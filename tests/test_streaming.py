@@ -15,6 +15,7 @@ from hf_dst.benchmarks.timing import recording
 from hf_dst.core.parsing import parse_labeled
 from hf_dst.core.state import updated
 from hf_dst.corpora.multiwoz_labels import multiwoz_schema
+from hf_dst.models.processing import IGNORED
 from hf_dst.models.streaming import codes, objective
 from hf_dst.spans.derive import with_spans
 from hf_dst.training.batches import collate
@@ -103,6 +104,41 @@ def test_training_can_follow_the_models_own_mistakes(encoder, is_own):
     expected = torch.full_like(labels.gold, codes.ANY) if is_own else labels.gold
     assert past.values[1:, 0].equal(expected[:-1]) and past.gold[1:].equal(labels.gold[:-1])
     assert past.ages[:, 1, 0].tolist() == [codes.NEVER, codes.NEVER, 0, 1, 2]  # the offer of Elm
+
+
+@pytest.mark.parametrize("trusts", [False, True])
+def test_a_value_taken_from_the_system_can_be_learnt_as_an_offer(encoder, trusts):
+    slots = {"name": {"values": ["Elm", "Oak"]}, "rooms": {"type": "number", "values": [1, 2]}}
+    model = create(encoder, {"domains": {"hotel": {"slots": slots}}}, trust_offers=trusts)
+    turns = [
+        {"system": "Oak is full but Elm has 2 rooms", "user": "hm", "state": {}},
+        {"system": "well", "user": "yes", "state": {"hotel-name": "Elm", "hotel-rooms": "2"}},
+    ]
+    labeled = with_spans(parse_labeled({"id": "d", "turns": turns}), model.schema)
+    [example] = model.processor().examples(labeled)
+    targets = example.targets
+    assert (targets["offers"][0] == targets["gold"][1]).tolist() == [trusts, trusts]
+    assert targets["picks"][1].tolist() == [IGNORED if trusts else 0, 1]
+
+
+@pytest.mark.parametrize("trusts", [False, True])
+def test_an_offer_that_the_labels_lack_is_unlearnt_unless_it_is_trusted(encoder, trusts):
+    model = create(encoder)
+    [example] = model.processor().examples(labeled_dialogue(model.schema))
+    targets = model.tensors(example.targets)
+    labels = objective.Labels(*(targets[name].long() for name in objective.Labels._fields))
+    labels = labels._replace(is_spoken=targets["is_spoken"])
+    shape = labels.gold.shape
+    past = objective.replay(None, labels, labels.gold, targets["turns"], torch.tensor([False]))
+    widths = (len(codes.OPERATIONS), len(toy.AREAS), 2 * shape[1])
+    decision = objective.Decision(*(torch.zeros(*shape, width) for width in widths))
+    pointers = torch.full((*shape, 4, 30), 0.1).log()  # every slot finds an offer at every turn
+    pointers[0, 0, 2, 0] = torch.tensor(0.9).log()  # but for one
+    objective.loss(decision, pointers.requires_grad_(), labels, past, trusts).backward()
+    is_taught = pointers.grad[:, :, 2].ne(0).any(-1)
+    expected = labels.offers != codes.EMPTY
+    expected[0, 0] = True
+    assert is_taught.equal(expected) if trusts else is_taught.all()
 
 
 def test_training_sees_the_memory_that_steps_carry(streaming):

@@ -32,3 +32,5 @@ SAME_DOMAIN, SAME_KIND = 1, 2
 PADDING = -3  # beside the segments of `hf_dst.models.tokens`
 SLOT_PARTS = ("domain", "name", "description", "type", "values")
 MAX_CHOICES = 32  # a longer list of values is reached through spans alone
+
+NO_OFFER = 0.5  # a slot was offered nothing if its pointer gives the first token this much

@@ -25,6 +25,8 @@ class StreamingConfig(TrackerConfig):
         match_threshold: From 0 to 1, how alike a span and a known value must be spelt for the
             value to replace it.
         offer_threshold: The probability that a slot needs to take a name that only the system said.
+        trust_offers: For fine-tuning on labels that mark no offers. Learn those that the labels
+            take up, and unlearn none that the model already finds.
     """
 
     model_type = "streaming"
@@ -42,6 +44,7 @@ class StreamingConfig(TrackerConfig):
         anonymous_slots: bool = False,
         schema_noise: float = 0.0,
         schema_word_dropout: float = 0.0,
+        trust_offers: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -55,5 +58,6 @@ class StreamingConfig(TrackerConfig):
         self.word_cues, self.anonymous_slots = word_cues, anonymous_slots
         self.schema_noise = check_range("schema_noise", schema_noise, 0, 1)
         self.schema_word_dropout = check_range("schema_word_dropout", schema_word_dropout, 0, 1)
+        self.trust_offers = trust_offers
         if anonymous_slots and not word_cues:
             raise DSTError("anonymous_slots leaves domains alike; set word_cues too")

@@ -172,7 +172,7 @@ class StreamingModel(TrackerModel):
         )
         torch.clear_autocast_cache()  # or the decider's weights would stay cast with no gradient
         decision = self.decider(schema, slots, past.values[:, 0].clamp(max=codes.FILLED), past.ages)
-        return {"loss": objective.loss(decision, pointers, labels, past)}
+        return {"loss": objective.loss(decision, pointers, labels, past, self.config.trust_offers)}
 
 
 def _memories(written: Tensor, share: Tensor, turns: Tensor) -> Tensor:  # [turns, slots, size]

@@ -14,6 +14,7 @@ from hf_dst.models.streaming.codes import (
     FILLED,
     INDIFFERENT,
     NEVER,
+    NO_OFFER,
     OLD,
     SPAN,
     STRAY,
@@ -95,7 +96,9 @@ def _at(log_chances: Tensor, targets: Tensor) -> Tensor:
     return log_chances.gather(-1, targets.clamp(min=0)[..., None])[..., 0]
 
 
-def loss(decision: Decision, pointers: Tensor, labels: Labels, past: Past) -> Tensor:
+def loss(
+    decision: Decision, pointers: Tensor, labels: Labels, past: Past, trust_offers: bool = False
+) -> Tensor:
     """Summed over slots and averaged over turns."""
     gold = labels.gold
     is_update, is_held = gold != past.gold, gold == past.values[:, 0]
@@ -120,4 +123,6 @@ def loss(decision: Decision, pointers: Tensor, labels: Labels, past: Past) -> Te
     arguments = span * has_span + _PICK_WEIGHT * pick * has_pick
     offers = _at(pointers[:, :, 2:], labels.offer_spans)
     offers = offers[..., 0] + offers[..., 1] * (labels.offers != EMPTY)
+    if trust_offers:  # the labels miss offers, so one that the model finds is no mistake
+        offers = offers * ((labels.offers != EMPTY) | (offers.exp() >= NO_OFFER))
     return -(right * weights + arguments * is_update + _OFFER_WEIGHT * offers).sum() / len(gold)

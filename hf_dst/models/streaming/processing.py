@@ -47,7 +47,7 @@ class StreamingProcessor(TrackerProcessor):
         self.lexicon = Lexicon(schema, config["match_threshold"])
         self._keys, self._domains = schema.keys, schema.domains
         self._columns = {key: column for column, key in enumerate(self._keys)}
-        self._targets = Targets(schema, self.lexicon)
+        self._targets = Targets(schema, self.lexicon, config.get("trust_offers", False))
         self._cues = Cues(schema) if config.get("word_cues") else None  # an export may lack the key
 
     def _bags(self, rows: Sequence[Sequence[str]]) -> Array:  # [rows, texts, tokens]
@@ -197,7 +197,7 @@ class StreamingProcessor(TrackerProcessor):
                 ages[0, column] = 0
                 evidence.pop(key, None)
                 evidence.update({key: at} if value and at else {})
-        for column in (found["pointers"][:, 2, 0] < 0.5).nonzero()[0].tolist():
+        for column in (found["pointers"][:, 2, 0] < codes.NO_OFFER).nonzero()[0].tolist():
             offer, _ = exchange.best_span(memory.turns, *found["pointers"][column, 2:])
             if offer and offer.speaker == "system":
                 offers[self._keys[column]], ages[1, column] = offer, 0

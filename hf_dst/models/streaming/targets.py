@@ -8,7 +8,7 @@ import numpy as np
 from hf_dst.core.dialogue import LabeledDialogue, Support
 from hf_dst.core.schema import Schema, Slot
 from hf_dst.core.state import DONTCARE
-from hf_dst.corpora.ontology import training_value
+from hf_dst.corpora.ontology import is_open_ended, training_value
 from hf_dst.models.processing import IGNORED
 from hf_dst.models.streaming.codes import ANY, EMPTY, FILLED, MAX_CHOICES, STRAY
 from hf_dst.models.streaming.exchange import SYSTEM, USER, Exchange
@@ -37,8 +37,8 @@ def _find(exchange: Exchange, segment: int, lowered: str, value: str) -> Span | 
 
 
 class Targets:
-    def __init__(self, schema: Schema, lexicon: Lexicon) -> None:
-        self._slots, self._lexicon = schema.slots, lexicon
+    def __init__(self, schema: Schema, lexicon: Lexicon, trust_offers: bool = False) -> None:
+        self._slots, self._lexicon, self._trust_offers = schema.slots, lexicon, trust_offers
         self._columns = {key: column for column, key in enumerate(schema.keys)}
         self._choices = [{v.lower(): i for i, v in enumerate(choices(s))} for s in self._slots]
 
@@ -79,6 +79,28 @@ class Targets:
             return False
         resolved = self._lexicon.resolve(column, update.evidence.text) or ""
         return resolved.lower() == value or value not in self._choices[column]
+
+    def _take_up(
+        self, labeled: LabeledDialogue, exchanges: Sequence[Exchange], targets: Arrays
+    ) -> None:
+        """A value that the labels take from the system's words was offered there.
+
+        An open-ended slot is to copy what the user does not say. If picking counted as right too,
+        a few dialogues would teach it their names by heart.
+        """
+        gold = targets["gold"]
+        for turn, label in enumerate(labeled.labels):
+            for update in label.spans:
+                at, column = update.evidence, self._columns.get(update.slot)
+                if at is None or column is None or (value := gold[turn, column]) < FILLED:
+                    continue
+                if (at.turn, at.speaker) != (turn, "user") and is_open_ended(self._slots[column]):
+                    targets["picks"][gold[:, column] == value, column] = IGNORED
+                if at.speaker == "system" and (
+                    span := exchanges[at.turn].locate(SYSTEM, at.start, at.end)
+                ):
+                    targets["offers"][at.turn, column] = value
+                    targets["offer_spans"][at.turn, column] = span
 
     def __call__(self, labeled: LabeledDialogue, exchanges: Sequence[Exchange]) -> Arrays:
         """The targets that `StreamingModel.forward` describes."""
@@ -129,7 +151,7 @@ class Targets:
                 offers[turn, column], offer_spans[turn, column] = numbers.get(value, STRAY), span
             token_values.append(meanings)
         cues = [exchange.cues for exchange in exchanges if exchange.cues is not None]
-        return {
+        targets = {
             **{"gold": gold, "spans": spans, "is_spoken": is_spoken, "picks": picks},
             **{"offers": offers, "offer_spans": offer_spans, "turns": np.array([len(states)])},
             "token_values": np.concatenate(token_values),
@@ -137,6 +159,9 @@ class Targets:
             "matches": np.concatenate([exchange.matches for exchange in exchanges]),
             **({"cues": np.concatenate(cues)} if cues else {}),
         }
+        if self._trust_offers:
+            self._take_up(labeled, exchanges, targets)
+        return targets
 
 
 def _said(exchange: Exchange, numbers: Mapping[str, int]) -> tuple[dict[str, Span], Array]:
