@@ -13,6 +13,14 @@ from hf_dst.corpora.labeled import load_labeled
 from hf_dst.corpora.multiwoz_labels import multiwoz_schema
 
 
+def test_the_bundled_model_needs_neither_its_corpora_nor_its_machine(dataset, cli, monkeypatch):
+    monkeypatch.chdir(dataset)
+    flags = ("--model", "bundled", "--data", dataset, "--dialogues", 1, "--values", 300, "--json")
+    [result] = json.loads(cli("benchmark", *flags, "--only", "training"))["models"]
+    assert result["recipe"]["sgd"] is result["recipe"]["mixed_precision"] is None
+    assert result["training"]["tokens"] > 0
+
+
 def test_every_token_and_turn_is_counted_once(savn, trained, dataset, cli):
     flags = ("--model", trained, "--model", savn, "--data", dataset, "--values", 300, "--json")
     record = json.loads(cli("benchmark", *flags, "--only", "training"))

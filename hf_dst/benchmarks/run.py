@@ -62,7 +62,10 @@ def _subject(name: str, dialogues: int) -> _Subject:
     if recipe.method == "normalizer":
         raise DSTError(f"{name}: is a value normaliser; benchmark the tracker that stores it")
     sample = {"train_dialogues": dialogues, "validation_dialogues": dialogues}
-    recipe = typed(recipe).model_copy(update={**sample, "validation_split": "validation"})
+    # Only the given data is timed, and the bundled model's precision suited another machine.
+    here = {"validation_split": "validation", "sgd": None}
+    here |= {"mixed_precision": None} if name == "bundled" else {}
+    recipe = typed(recipe).model_copy(update={**sample, **here})
     name = path.resolve().name if path.exists() else name
     return _Subject(name, recipe, path if path.is_dir() else None)
 
