@@ -16,6 +16,7 @@ from hf_dst.corpora.labeled import checksum, load_labeled, read_manifest
 from hf_dst.corpora.multiwoz import read_multiwoz
 from hf_dst.corpora.multiwoz_labels import multiwoz_schema
 from hf_dst.corpora.unseen import NAMES
+from hf_dst.experiments.own_domain_tables import own_domain_tables
 from hf_dst.experiments.page import page
 from hf_dst.experiments.records import read_records
 from hf_dst.experiments.study import load_study
@@ -25,6 +26,7 @@ from hf_dst.report.record import predictions_file, read_record
 from hf_dst.report.tables import with_interval
 
 RECORDS = sorted(path.parent for path in ROOT.glob("model_cards/*/metrics.json"))
+OWN_DOMAIN = ROOT / "model_cards/experiments/own-domain"
 ZERO_SHOT = ROOT / "model_cards/experiments/zero-shot"
 
 
@@ -152,6 +154,27 @@ def test_zero_shot_predictions_give_the_recorded_scores(domain, multiwoz, cli):
     for key in ("joint_goal_accuracy", "slot_f1"):
         assert scores[key] == pytest.approx(record["detector-chosen"][key])
         assert scores["baseline"][key] == pytest.approx(record["nothing"][key])
+
+
+def test_own_domain_figures_come_from_records_of_the_bundled_model(bundled):
+    records = {path.stem: json.loads(path.read_text()) for path in OWN_DOMAIN.rglob("*.json")}
+    pizza, [timed] = records.pop("pizza"), records.pop("many-slots")["models"]
+    starts = {record["settings"]["model"] for record in records.values()}
+    assert starts == {pizza["earlier"]["weights_sha256"]} == {bundled.fingerprint}
+    manual = (ROOT / "docs/own-domain.md").read_text(encoding="utf-8")
+    assert own_domain_tables(OWN_DOMAIN) in manual
+    assert f"costs {timed['step']['many_slots']['ratio']:.2f} times" in manual
+
+    def figures(*results):
+        return [f"{scores['joint_goal_accuracy']:.2f}" for scores in results]
+
+    before, after = pizza["before_fine_tuning"], pizza["results"]["test"]
+    shown = figures(before, after, after["baseline"])
+    assert "from {} to {} (predict nothing: {})".format(*shown) in manual
+    unseen = records["sgd"]["unseen"]
+    shown = figures(unseen, unseen["baseline"])
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert "[{}](docs/own-domain.md#results) (predict nothing: {})".format(*shown) in readme
 
 
 @pytest.mark.parametrize("part", ["serving", "training"])
