@@ -79,7 +79,8 @@ def test_validation_is_set_aside_and_adds_no_known_value():
     rows = [
         {"id": n, "turns": [{"user": f"dish{n}", "state": {"Dish": f"dish{n}"}}]} for n in range(10)
     ]
-    recipe = load_recipe("streaming/finetune")
+    assert not load_data(load_recipe("streaming/finetune"), rows, SCHEMA).schema.slots[0].values
+    recipe = load_recipe("streaming/finetune", prune_values=False)  # each dish is in one dialogue
     data = load_data(recipe, rows, SCHEMA)
     assert (len(data.train), len(data.validation)) == (8, 2)
     assert set(data.schema.slots[0].values) == {f"dish{one.id}" for one in data.train}

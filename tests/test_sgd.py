@@ -162,7 +162,7 @@ def test_a_curve_shows_the_share_of_errors_removed(tmp_path):
 
 def test_the_study_writes_each_record_once(joint, streaming, sgd, tmp_path):
     turn = {"system_transcript": "", "transcript": "thai food", "turn_label": [["food", "thai"]]}
-    rows = json.dumps([{"dialogue_idx": number, "dialogue": [turn]} for number in range(2)])
+    rows = json.dumps([{"dialogue_idx": number, "dialogue": [turn]} for number in range(24)])
     names = (f"woz_{split}_en.json" for split in ("train", "validate", "test"))
     woz = toy.write_folder(tmp_path / "woz", dict.fromkeys(names, rows))
     study = OwnDomain(sgd, woz, tmp_path / "models", str(joint), ["Ferry_2"], [3])
