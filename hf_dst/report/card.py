@@ -149,10 +149,13 @@ def _results(record: Mapping[str, Any]) -> list[str]:
 
 def _corpora(record: Mapping[str, Any]) -> dict[str, str]:
     """The credit for each public corpus that this run or an earlier one trained on."""
-    found = {} if record.get("own_data") else {"MultiWOZ": credits.MULTIWOZ}
-    if record.get("sgd_dialogues"):
-        found["SGD"] = credits.SGD
-    return (_corpora(record["earlier"]) if "earlier" in record else {}) | found
+    found = {}
+    for run in _runs(record):
+        if not run.get("own_data"):
+            found["MultiWOZ"] = credits.MULTIWOZ
+        if run.get("sgd_dialogues"):
+            found["SGD"] = credits.SGD
+    return found
 
 
 def _data(record: Mapping[str, Any]) -> str:
