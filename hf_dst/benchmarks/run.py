@@ -61,11 +61,15 @@ def _subject(name: str, dialogues: int) -> _Subject:
     recipe = Recipe(**read_summary(path)["recipe"]) if path.is_dir() else load_recipe(name)
     if recipe.method == "normalizer":
         raise DSTError(f"{name}: is a value normaliser; benchmark the tracker that stores it")
-    sample = {"train_dialogues": dialogues, "validation_dialogues": dialogues}
-    # Only the given data is timed, and the bundled model's precision suited another machine.
-    here = {"validation_split": "validation", "sgd": None}
-    here |= {"mixed_precision": None} if name == "bundled" else {}
-    recipe = typed(recipe).model_copy(update={**sample, **here})
+    overrides = {
+        "train_dialogues": dialogues,
+        "validation_dialogues": dialogues,
+        "validation_split": "validation",
+        "sgd": None,  # only the given data is timed
+    }
+    if name == "bundled":  # its precision suited another machine
+        overrides["mixed_precision"] = None
+    recipe = typed(recipe).model_copy(update=overrides)
     name = path.resolve().name if path.exists() else name
     return _Subject(name, recipe, path if path.is_dir() else None)
 
