@@ -57,6 +57,14 @@ def create(encoder, schema=SCHEMA, **options):
     return StreamingModel.from_encoder(encoder(), schema, head_size=24, **options)
 
 
+def training_labels(model):
+    """The labels of `TURNS` as the objective takes them, and the number of turns."""
+    [example] = model.processor().examples(labeled_dialogue(model.schema))
+    targets = model.tensors(example.targets)
+    labels = objective.Labels(*(targets[name].long() for name in objective.Labels._fields))
+    return labels._replace(is_spoken=targets["is_spoken"]), targets["turns"]
+
+
 @pytest.fixture(scope="module")
 def untrained(encoder):
     return Tracker(restless(create(encoder)))
@@ -89,17 +97,14 @@ def test_every_operation_is_learnt_and_has_its_evidence(encoder):
 
 @pytest.mark.parametrize("is_own", [False, True])
 def test_training_can_follow_the_models_own_mistakes(encoder, is_own):
-    model = create(encoder)
-    [example] = model.processor().examples(labeled_dialogue(model.schema))
-    targets = model.tensors(example.targets)
-    labels = objective.Labels(*(targets[name].long() for name in objective.Labels._fields))
+    labels, turns = training_labels(create(encoder))
 
     def always_indifferent(rows, held, ages):
         operations = torch.eye(len(codes.OPERATIONS))[codes.INDIFFERENT].log()
         zeros = torch.zeros(*held.shape, 1)
         return objective.Decision(operations.expand(*held.shape, -1), zeros, zeros)
 
-    arguments = (labels, labels.gold, targets["turns"], torch.tensor([is_own]))
+    arguments = (labels, labels.gold, turns, torch.tensor([is_own]))
     past = objective.replay(always_indifferent, *arguments)
     expected = torch.full_like(labels.gold, codes.ANY) if is_own else labels.gold
     assert past.values[1:, 0].equal(expected[:-1]) and past.gold[1:].equal(labels.gold[:-1])
@@ -123,13 +128,9 @@ def test_a_value_taken_from_the_system_can_be_learnt_as_an_offer(encoder, trusts
 
 @pytest.mark.parametrize("trusts", [False, True])
 def test_an_offer_that_the_labels_lack_is_unlearnt_unless_it_is_trusted(encoder, trusts):
-    model = create(encoder)
-    [example] = model.processor().examples(labeled_dialogue(model.schema))
-    targets = model.tensors(example.targets)
-    labels = objective.Labels(*(targets[name].long() for name in objective.Labels._fields))
-    labels = labels._replace(is_spoken=targets["is_spoken"])
+    labels, turns = training_labels(create(encoder))
     shape = labels.gold.shape
-    past = objective.replay(None, labels, labels.gold, targets["turns"], torch.tensor([False]))
+    past = objective.replay(None, labels, labels.gold, turns, torch.tensor([False]))
     widths = (len(codes.OPERATIONS), len(toy.AREAS), 2 * shape[1])
     decision = objective.Decision(*(torch.zeros(*shape, width) for width in widths))
     pointers = torch.full((*shape, 4, 30), 0.1).log()  # every slot finds an offer at every turn
