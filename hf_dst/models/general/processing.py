@@ -3,7 +3,6 @@
 This module needs no torch, so that it also serves models that were exported to ONNX.
 """
 
-import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -64,8 +63,9 @@ class GeneralProcessor(TrackerProcessor):
         self._texts = TextCache(self.split, self.question_tokens)
 
     def with_schema(self, schema: Schema) -> "GeneralProcessor":
-        other = copy.copy(self)
-        other.schema, other.catalog = schema, Catalog(schema)
+        # Not `copy.copy`, which goes through `__reduce__` and so builds the tokenizer again.
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), schema=schema, catalog=Catalog(schema))
         return other
 
     def schema_inputs(self) -> Arrays:
