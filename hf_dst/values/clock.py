@@ -15,11 +15,12 @@ NOON = 12 * 60
 _HOUR = rf"(?:2[0-4]|[01]?\d|twenty(?:[ -](?:one|two|three))?\b|{TEEN}|{UNIT})"
 _MINUTES = rf"(?:(?:twenty|thirty|forty|fifty)\b(?:[ -]{UNIT})?|{TEEN})"
 _PART = r"(?:in the (?:early |late )?(?:morning|afternoon|evening|night)|at night)"
+_WHEN = r"(?:(?:this )?(?:morning|afternoon|evening|night)|tonight|today|tomorrow)\b"
 _CLOCK = (
     rf"(?:(?:(?:12|twelve) )?(?P<named>noon|midday|midnight)"
     rf"|(?P<zero>oh |zero )?(?P<hour>{_HOUR})"
     rf"(?:(?P<mark>[:.;h]| ?: ?)?(?P<minute>[0-5]\d)(?::[0-5]\d)?"
-    rf"| (?P<apart>[0-5]\d)(?= ?[ap]\.?m\b| {_PART}| ?$)"
+    rf"| (?P<apart>[0-5]\d)(?= ?[ap]\.?m\b| {_PART}| {_WHEN}| ?$)"
     rf"|[ -](?P<words>{_MINUTES}|(?:oh|o|zero)[ -]{UNIT})(?! ?min| people)"
     rf"| (?P<hundred>hundred)(?: hours)?)?(?P<military>h| ?hrs)?)"
     rf"(?P<oclock> ?o\W{{0,2}}clock)?(?P<ish>[ -]?ish)?"

@@ -90,6 +90,13 @@ def _of_month(parts: Groups, today: date) -> list[date]:
     return [month.replace(day=day)]
 
 
+def _last_nth(parts: Groups, today: date) -> list[date]:
+    """Resolve "last 13th", which is the latest such day before today."""
+    day = _number(parts["day"])
+    earlier = (today - timedelta(back) for back in range(1, 63))
+    return [one for one in earlier if one.day == day][:1]
+
+
 def _edge(parts: Groups, today: date) -> list[date]:
     """Resolve the start or end of a period, such as "the end of the month"."""
     day = 31 if parts["edge"] in ("end", "last day") else 1
@@ -169,6 +176,7 @@ _FORMS: list[tuple[str, Callable[[Groups, date], list[date]]]] = [
     (rf"{_ON}(?P<month>{MONTH})\.? ?(?:the )?(?P<day>{DAY}){YEAR}", _named),
     (rf"(?:the )?(?P<nth>{_NTH}|last) (?P<weekday>{WEEKDAY}) (?:of|in) {_IN_MONTH}", _nth_weekday),
     (rf"(?:the )?(?P<edge>end|start|beginning|(?:first|last) day) of {_IN_MONTH}", _edge),
+    (r"last (?P<day>[0-3]?\d(?:st|nd|rd|th))\b(?! of\b)", _last_nth),
     (
         rf"{_ON}(?:the |(?=\d)|(?=[\w -]{{5,16}} month))(?P<day>{_NTH})"
         rf"(?: (?:of )?(?P<which>{WHICH}) month\b| of the month\b)?",
