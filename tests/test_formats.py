@@ -24,6 +24,7 @@ SAMPLES = [
     ("1", "streaming", "export", "onnx"),
     ("2", "general", "general", "torch"),
     ("2", "general", "export", "onnx"),
+    ("3", "general", "export", "onnx"),
 ]
 
 

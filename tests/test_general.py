@@ -187,6 +187,24 @@ def test_a_question_is_answered_alike_whatever_shares_its_batch(untrained):
     torch.testing.assert_close(gates(reading("hi")), gates(reading("hi"), reading("a large " * 9)))
 
 
+def test_a_schema_is_encoded_once_and_earlier_turns_change_no_result(untrained, monkeypatch):
+    encode, tokens = untrained.encode, []
+
+    def counted(schema, **texts):
+        tokens.append(int((texts["text_numbers"] > 0).sum()))
+        return encode(schema, **texts)
+
+    def attentions(tracker):
+        tokens.clear()
+        return tracker.start().step("a large tea", output_attentions=True).attentions, sum(tokens)
+
+    monkeypatch.setattr(untrained, "encode", counted)
+    used = Tracker(untrained)
+    used.start().step("two small coffees for Ann", "What would you like?")
+    (fresh, first), (later, second) = attentions(Tracker(untrained)), attentions(used)
+    assert fresh == later and 0 < second < first / 2
+
+
 def test_only_the_difference_from_the_encoder_is_stored(encoder, tmp_path):
     options = {"frozen_layers": 1, "screen_layers": 0, "lora_rank": 2, "store_difference": True}
     model = GeneralModel.from_encoder(encoder("roberta"), FILE.schema, **options)

@@ -87,6 +87,9 @@ class Backend(Protocol):
 
     def run(self, method: str, inputs: Arrays) -> Arrays: ...
 
+    def can_run(self, method: str) -> bool:
+        """Whether it has a method, which an export from before that method lacks."""
+
     @property
     def fingerprint(self) -> str:
         """Identifies the weights."""

@@ -59,6 +59,9 @@ class TorchBackend:
         with torch.inference_mode():
             self._schema = model.encode_schema(**model.tensors(schema_inputs))
 
+    def can_run(self, method: str) -> bool:
+        return hasattr(self.model, method)
+
     @torch.inference_mode()
     def run(self, method: str, inputs: Arrays) -> Arrays:
         _allow_forks()  # an unpickled backend has not run `__init__` in this process

@@ -20,7 +20,7 @@ from hf_dst.models.processing import Processor
 from hf_dst.models.tokens import Arrays
 from hf_dst.registry.methods import get_method
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST_FILE = "export.json"
 TOKENIZER_FILE = "tokenizer.json"
 SCHEMA_GRAPH = "schema"  # the graph that encodes a schema; a model need not have one
@@ -190,6 +190,9 @@ class OnnxBackend:
         self._model = model
         encode_schema = model.graphs.get(SCHEMA_GRAPH)
         self._schema = encode_schema(schema_inputs) if encode_schema else {}
+
+    def can_run(self, method: str) -> bool:
+        return method in self._model.graphs
 
     def run(self, method: str, inputs: Arrays) -> Arrays:
         if "output_attentions" in inputs:

@@ -1,4 +1,4 @@
-"""Describe the general model as two ONNX graphs, `screen` and `read`, which share no weights."""
+"""Describe the general model as ONNX graphs `encode`, `screen` and `read`, sharing no weights."""
 
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ _AXES = {
         name: {0: "questions", 1: "positions"} for name in ("rows", "features", "hidden", "visible")
     },
     "option_tokens": {0: "options", 1: "option_width"},
+    "frozen_states": {0: "tokens"},
     "windows": {0: "questions"},
 }
 
@@ -31,9 +32,12 @@ def graphs(model: "GeneralModel") -> dict[str, Graph]:
     slots = processor.catalog.domains["d"]
     questions = [builder.about_slot(slot, slots, in_focus=True) for slot in slots]
     inputs = model.tensors(batch_inputs([(builder.window, questions)], processor.question_tokens))
+    texts = {name: inputs.pop(name) for name in _TEXTS}
     with torch.no_grad():
+        inputs |= model.encode({}, **texts)
         screened = {"hidden": model.screen({}, **inputs)["hidden"], "visible": inputs["rows"] >= 0}
     return {
+        "encode": Graph(lambda given: model.encode({}, **given), texts, _AXES),
         "screen": Graph(lambda given: model.screen({}, **given), inputs, _AXES),
         "read": Graph(lambda given: model.read({}, **given), screened, _AXES),
     }

@@ -73,7 +73,8 @@ def _summary(hidden: Tensor, weights: Tensor) -> Tensor:  # [questions, 2 * hidd
 class GeneralModel(TrackerModel):
     """Asks one question for each slot and intent, so it needs no training on the schema.
 
-    A step calls `screen` for all questions and `read` for those that pass.
+    A step calls `encode` for its new texts, `screen` for all questions, and `read` for those that
+    pass.
     """
 
     config_class = GeneralConfig
@@ -110,7 +111,7 @@ class GeneralModel(TrackerModel):
         return "change_threshold", (0.6, 0.5, 0.4, 0.3)
 
     def encode_schema(self) -> Tensors:
-        """A step encodes only the questions that it asks, so nothing is kept for a schema."""
+        """A step encodes only the questions that it asks, so nothing is encoded in advance."""
         return {}
 
     def frozen_states(  # type: ignore[override]
@@ -131,6 +132,10 @@ class GeneralModel(TrackerModel):
         visible = text_numbers[:, :, None] == text_numbers[:, None]
         lowest = layers(self.encoder)[: self.config.frozen_layers]
         return _run(lowest, embeddings(input_ids=input_ids, **inputs), visible).flatten(0, 1)
+
+    def encode(self, schema: Tensors, **texts: Tensor) -> Tensors:
+        """`frozen_states` as a call of its own, so that a tracker can keep those of a schema."""
+        return {"frozen_states": self.frozen_states(**texts)}
 
     def screen(
         self,

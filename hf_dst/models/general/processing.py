@@ -14,7 +14,7 @@ from hf_dst.core.dialogue import LabeledDialogue, Turn
 from hf_dst.core.prediction import Attentions, Change, Item
 from hf_dst.core.schema import Schema
 from hf_dst.core.state import ITEM_SEPARATOR
-from hf_dst.models.general.batching import Reading, batch_inputs
+from hf_dst.models.general.batching import Reading
 from hf_dst.models.general.catalog import Catalog, SlotEntry
 from hf_dst.models.general.decoding import (
     Answer,
@@ -24,6 +24,7 @@ from hf_dst.models.general.decoding import (
     sigmoid,
     softmax,
 )
+from hf_dst.models.general.encoding import TextEncoder
 from hf_dst.models.general.examples import ExampleMaker, collate
 from hf_dst.models.general.layout import Feature, Output
 from hf_dst.models.general.memory import list_change, remember
@@ -61,6 +62,7 @@ class GeneralProcessor(TrackerProcessor):
         self.question_tokens = config["max_tokens"] // 4
         self.catalog = Catalog(schema)
         self._texts = TextCache(self.split, self.question_tokens)
+        self._encoder = TextEncoder(self.question_tokens)
 
     def with_schema(self, schema: Schema) -> "GeneralProcessor":
         # Not `copy.copy`, which goes through `__reduce__` and so builds the tokenizer again.
@@ -125,7 +127,7 @@ class GeneralProcessor(TrackerProcessor):
             ids += window.ids[shown].tolist()
             for slots in filter(None, self.catalog.domains.values()):
                 questions = [builder.about_slot(slot, slots, in_focus=True) for slot in slots]
-                inputs = batch_inputs([(window, questions)], self.question_tokens)
+                inputs = self._encoder.screen_inputs(backend, [(window, questions)])
                 for slot, row in zip(slots, backend.run("screen", inputs)["claims"], strict=True):
                     logits[slot.key] += row[: len(window)][shown].tolist()
         weights = {key: softmax(np.array(row)).tolist() for key, row in logits.items()}
@@ -167,7 +169,7 @@ class GeneralProcessor(TrackerProcessor):
         """For each window, the answers to the questions that pass screening."""
         answers: list[list[Answer]] = [[] for _ in readings]
         for group in _groups(readings, _QUESTIONS_A_CALL if backend.takes_batches else 0):
-            inputs = batch_inputs([readings[index] for index in group], self.question_tokens)
+            inputs = self._encoder.screen_inputs(backend, [readings[index] for index in group])
             screened = backend.run("screen", inputs)
             passed = sigmoid(screened["gate"]) >= self.config["screen_threshold"]
             # The best intent is always read, so that a turn has a domain to ask about.
