@@ -18,10 +18,12 @@ from hf_dst.tracking.backends import load_model
 from hf_dst.tracking.locations import model_location
 from hf_dst.training import provenance
 
+SGD_SAMPLE = 120  # dialogues, for a model that would take hours on them all
 PARTS = {
     "new-domains": lambda model, at: measure_new_domains(model, at / "new-domains", False),
     "new-domains-together": lambda model, at: measure_new_domains(model, at / "new-domains", True),
     "sgd": lambda model, at: measure_services(model, at / "sgd"),
+    "sgd-sample": lambda model, at: measure_services(model, at / "sgd", SGD_SAMPLE),
     "bfcl": lambda model, at: measure_tool_calls(model, at / "more" / "bfcl.zip"),
 }
 

@@ -15,6 +15,7 @@ from hf_dst.formats.schemas import load_schema
 from hf_dst.models.base import SchemaModel
 from hf_dst.research.experiments.any_schema.shares import share
 from hf_dst.scoring.frames import score_frames
+from hf_dst.training.splits import fixed_sample
 from hf_dst.training.validation import predict_samples
 
 
@@ -50,12 +51,16 @@ def score_intents(
     }
 
 
-def measure_services(model: SchemaModel, root: Path) -> dict[str, Any]:
-    """Each dialogue is tracked under the schema of its services, as SGD's task has it."""
+def measure_services(model: SchemaModel, root: Path, size: int | None = None) -> dict[str, Any]:
+    """Each dialogue is tracked under the schema of its services, as SGD's task has it.
+
+    With a `size`, only so many dialogues are tracked, and they are the same for every model.
+    """
     dev = read_sgd(root, "dev")
     seen = load_schema(list(split_files(root, "train")[0])).domains
     unseen = sorted({name for names in dev.services.values() for name in names}.difference(seen))
     dialogues = [one for one in dev.dialogues if set(dev.services[one.id]).intersection(unseen)]
+    dialogues = fixed_sample(dialogues, size)
     samples = [(schema, one) for schema, group in dev.parts(dialogues) for one in group]
     predictions = predict_samples(model, samples)
     figures = {

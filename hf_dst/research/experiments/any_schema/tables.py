@@ -15,11 +15,15 @@ _STATES = (
     ("new-domains-together", "scores", "new domains, all schemas at once"),
     ("sgd", "scores", "SGD unseen, fuzzy"),
     ("sgd", "exact_match", "SGD unseen, exact"),
+    ("sgd-sample", "scores", "SGD sample, fuzzy"),
+    ("sgd-sample", "exact_match", "SGD sample, exact"),
 )
 _SHARES_HEADER = ("measure", "model", "percent", "predict nothing")
 _SHARES = (
     ("sgd", "intent_accuracy", "SGD unseen: intent accuracy"),
     ("sgd", "requested_f1", "SGD unseen: requested-slot micro F1"),
+    ("sgd-sample", "intent_accuracy", "SGD sample: intent accuracy"),
+    ("sgd-sample", "requested_f1", "SGD sample: requested-slot micro F1"),
     ("bfcl", "right_tool", "BFCL multiple: the right tool"),
     ("bfcl", "no_call", "BFCL irrelevance: no call"),
     ("bfcl", "whole_call", "BFCL simple: the whole call"),
@@ -27,8 +31,11 @@ _SHARES = (
 
 
 def _records(folder: Path, part: str) -> dict[str, Mapping[str, Any]]:
-    """A part's records, by model."""
-    paths = sorted(folder.glob(f"*/{part}.json"), reverse=True)
+    """A part's records, by model. The general models come first."""
+    paths = sorted(
+        folder.glob(f"*/{part}.json"),
+        key=lambda path: (not path.parent.name.startswith("general"), path.parent.name),
+    )
     return {p.parent.name: read_versioned(p, FORMAT_VERSION, "experiment record") for p in paths}
 
 
