@@ -75,6 +75,21 @@ def test_resuming_skips_finished_steps(run, monkeypatch):
     assert run()["weights_sha256"] == first["weights_sha256"]
 
 
+def test_a_run_that_restarts_its_schedule_can_be_given_more_epochs(run, tmp_path):
+    restarts = "restart_schedule=true"
+    first = run(restarts, "epochs=1")
+    assert first["weights_sha256"] == run("epochs=1", out="plain")["weights_sha256"]
+    longer, whole = run(restarts, "epochs=2"), run(restarts, "epochs=2", out="whole")
+    assert longer["steps"] == 2 * first["steps"]
+    torch.testing.assert_close(
+        *(load_file(tmp_path / out / STATE_FILE) for out in ("out", "whole"))
+    )
+    assert longer["validations"] == whole["validations"]
+    (tmp_path / "out" / "training.json").unlink()
+    with pytest.raises(DSTError, match="has trained for over 1 epochs"):
+        run(restarts, "epochs=1")
+
+
 def test_a_fraction_of_an_epoch(run):
     assert run("epochs=1.5")["steps"] == 9  # 24 dialogues in batches of 4
 

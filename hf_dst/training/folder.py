@@ -37,7 +37,7 @@ def check_folder(out: Path, recipe: Recipe, inputs: Sequence[object]) -> None:
 
 
 def finished_summary(out: Path, recipe: Recipe) -> dict[str, Any] | None:
-    """The summary of the run in `out`, if that has ended and is given no more time."""
+    """The summary of the run in `out`, if that has ended and is given no more time or epochs."""
     if not (out / SUMMARY_FILE).exists():
         return None
     summary = read_summary(out)
@@ -47,6 +47,8 @@ def finished_summary(out: Path, recipe: Recipe) -> dict[str, Any] | None:
         raise DSTError(f"{out / SUMMARY_FILE}: is damaged; delete it, and train again") from None
     has_more_time = recipe.max_minutes != summary["recipe"].get("max_minutes")
     if summary["stopped"] == TIME_LIMIT and has_more_time:
+        return None
+    if recipe.restart_schedule and recipe.epochs > summary["recipe"].get("epochs", 0):
         return None
     del summary["format_version"]
     return summary

@@ -115,6 +115,8 @@ class Loop:
         }
         with located(self.out / STATE_FILE):
             check_fit(saved, expected)
+            if self.recipe.restart_schedule and self.progress.step > self.steps:
+                raise DSTError(f"has trained for over {self.recipe.epochs:g} epochs; raise epochs")
         self.load_weights(saved["weights"])
         self.best = saved.get("best", {})
         load_state(self.optimizer, moments)
@@ -142,7 +144,8 @@ class Loop:
     def update(self, batches: list[list[int]]) -> float:
         """Take one optimiser step on this process's share of the batches. Returns the mean loss."""
         accelerator, step = self.accelerator, self.progress.step
-        scale = self._rate * schedule(step, self.steps, self.recipe.warmup)
+        period = self.steps_an_epoch if self.recipe.restart_schedule else self.steps
+        scale = self._rate * schedule(step % period, period, self.recipe.warmup)
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak_lr"] * scale
         self.model.train()

@@ -80,6 +80,7 @@ class Recipe(BaseModel):
     learning_rate: float = Field(5e-5, gt=0)
     encoder_learning_rate: float | None = Field(None, gt=0)
     warmup: float = Field(0.1, ge=0, lt=1)
+    restart_schedule: bool = False
     weight_decay: float = Field(0.01, ge=0)
     max_grad_norm: float = Field(1.0, gt=0)
     mixed_precision: Literal["no", "fp16", "bf16"] | None = None

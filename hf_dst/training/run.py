@@ -51,7 +51,8 @@ def _train_model(
     normalizer: Trained | None = None,
 ) -> Trained:
     """Train one model into `out`, resume its training there, or load it if that has ended."""
-    settings = recipe.model_dump(exclude=ADJUSTABLE) | {
+    adjustable = ADJUSTABLE | {"epochs"} if recipe.restart_schedule else ADJUSTABLE
+    settings = recipe.model_dump(exclude=adjustable) | {
         "data": data.checksums(),
         "schema": data.schema.fingerprint,
         "processes": accelerator.num_processes,
