@@ -5,7 +5,7 @@ for the model, and the model's outputs into changes of the state. It needs no to
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -80,7 +80,7 @@ class Example:
         return len(self.texts), sum(map(len, self.texts))
 
 
-class Backend(Protocol):
+class Backend(Hashable, Protocol):
     """Runs a model's tensor methods by name, against a schema that it encoded once."""
 
     takes_batches: bool  # False where a result would depend on the rest of its batch
