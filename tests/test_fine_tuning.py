@@ -152,6 +152,7 @@ def test_each_epoch_rehearses_new_dialogues_with_no_value_from_validation():
 @pytest.mark.slow
 def test_a_finished_run_can_be_distilled(tuned, start, encoder, tmp_path, monkeypatch):
     out = tuned[0]
+    torch.manual_seed(0)  # or the student's first weights depend on the tests that ran before
     StreamingModel.from_encoder(encoder(), SCHEMA, head_size=24).save_pretrained(tmp_path)
     student = ["learning_rate=5e-3", "encoder_learning_rate=5e-3", "epochs=8", "augment=0"]
     lessons, use = [], Loop._use
@@ -166,7 +167,8 @@ def test_a_finished_run_can_be_distilled(tuned, start, encoder, tmp_path, monkey
     ]
     summary = read_summary(out / "distilled")
     assert summary["recipe"]["method"] == "streaming" and summary["generated_dialogues"] == 24
-    assert summary["comparison"]["gain"]["points"] > 0
+    before, after = (summary["comparison"][when]["slot_f1"] for when in ("before", "after"))
+    assert after > before  # joint goal accuracy is too coarse for seven turns
 
 
 def compared(pairs, kind="given"):
