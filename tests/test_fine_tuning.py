@@ -35,14 +35,15 @@ ROWS = [
     }
     for row in toy.SPLITS["train"][:15]
 ]
-LEARNS = {"learning_rate": 1e-2, "encoder_learning_rate": 1e-2, "batch_size": 4, "epochs": 12}
+LEARNS = {"learning_rate": 5e-3, "encoder_learning_rate": 5e-3, "batch_size": 4, "epochs": 24}
 LEARNS |= {"validate_steps": 999, "rehearsal": 0.1}
 
 
 @pytest.fixture(scope="module")
 def start(tmp_path_factory, encoder):
+    tiny = encoder()  # before the seed, since only its first call draws random numbers
     torch.manual_seed(0)
-    model = GeneralModel.from_encoder(encoder(), SCHEMA, screen_layers=1, max_tokens=128)
+    model = GeneralModel.from_encoder(tiny, SCHEMA, screen_layers=1, max_tokens=128)
     model.config.calibration = [[0.0, 1.0], [0.0, 0.5]]
     model.save_pretrained(folder := tmp_path_factory.mktemp("start"))
     return folder
@@ -151,9 +152,9 @@ def test_each_epoch_rehearses_new_dialogues_with_no_value_from_validation():
 
 @pytest.mark.slow
 def test_a_finished_run_can_be_distilled(tuned, start, encoder, tmp_path, monkeypatch):
-    out = tuned[0]
-    torch.manual_seed(0)  # or the student's first weights depend on the tests that ran before
-    StreamingModel.from_encoder(encoder(), SCHEMA, head_size=24).save_pretrained(tmp_path)
+    out, tiny = tuned[0], encoder()
+    torch.manual_seed(0)
+    StreamingModel.from_encoder(tiny, SCHEMA, head_size=24).save_pretrained(tmp_path)
     student = ["learning_rate=5e-3", "encoder_learning_rate=5e-3", "epochs=8", "augment=0"]
     lessons, use = [], Loop._use
     monkeypatch.setattr(
