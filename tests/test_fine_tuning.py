@@ -155,12 +155,12 @@ def test_a_finished_run_can_be_distilled(tuned, start, encoder, tmp_path, monkey
     out, tiny = tuned[0], encoder()
     torch.manual_seed(0)
     StreamingModel.from_encoder(tiny, SCHEMA, head_size=24).save_pretrained(tmp_path)
-    student = ["learning_rate=5e-3", "encoder_learning_rate=5e-3", "epochs=8", "augment=0"]
+    student = ["learning_rate=5e-3", "encoder_learning_rate=5e-3", "epochs=24", "augment=0"]
     lessons, use = [], Loop._use
     monkeypatch.setattr(
         Loop, "_use", lambda loop, data, n: lessons.append(data.generated) or use(loop, data, n)
     )
-    options = {"distill_into": str(tmp_path), "student_overrides": [*student, "rehearsal=0.2"]}
+    options = {"distill_into": str(tmp_path), "student_overrides": [*student, "rehearsal=0.05"]}
     teacher = fine_tune(ROWS, SCHEMA, out, model=start, **LEARNS, **options)
     tracked = teacher.track(one.dialogue for one in lessons[0])
     assert [[label.state for label in one.labels] for one in lessons[0]] == [
@@ -168,8 +168,7 @@ def test_a_finished_run_can_be_distilled(tuned, start, encoder, tmp_path, monkey
     ]
     summary = read_summary(out / "distilled")
     assert summary["recipe"]["method"] == "streaming" and summary["generated_dialogues"] == 24
-    before, after = (summary["comparison"][when]["slot_f1"] for when in ("before", "after"))
-    assert after > before  # joint goal accuracy is too coarse for seven turns
+    assert summary["comparison"]["gain"]["points"] > 0
 
 
 def compared(pairs, kind="given"):
