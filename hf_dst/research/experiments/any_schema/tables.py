@@ -31,11 +31,8 @@ _SHARES = (
 
 
 def _records(folder: Path, part: str) -> dict[str, Mapping[str, Any]]:
-    """A part's records, by model. The general models come first."""
-    paths = sorted(
-        folder.glob(f"*/{part}.json"),
-        key=lambda path: (not path.parent.name.startswith("general"), path.parent.name),
-    )
+    """A part's records, by model."""
+    paths = sorted(folder.glob(f"*/{part}.json"), reverse=True)
     return {p.parent.name: read_versioned(p, FORMAT_VERSION, "experiment record") for p in paths}
 
 
