@@ -27,4 +27,5 @@ batch_size: 5
 learning_rate: 7.0e-4
 encoder_learning_rate: 3.0e-4
 warmup: 0.03
-epochs: 1
+epochs: 2
+restart_schedule: true
