@@ -110,6 +110,12 @@ class Processor(ABC):
         """Pickle only the arguments. Tables and caches are built again from those."""
         return type(self), (self.config, self._tokenizer, self.schema)
 
+    def __copy__(self) -> "Processor":
+        """Share the tables and caches, which `copy.copy` would build again through `__reduce__`."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
     def with_schema(self, schema: Schema) -> "Processor":
         """The same model's processor for another schema."""
         return type(self)(self.config, self._tokenizer, schema)

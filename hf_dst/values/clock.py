@@ -14,8 +14,9 @@ NOON = 12 * 60
 
 _HOUR = rf"(?:2[0-4]|[01]?\d|twenty(?:[ -](?:one|two|three))?\b|{TEEN}|{UNIT})"
 _MINUTES = rf"(?:(?:twenty|thirty|forty|fifty)\b(?:[ -]{UNIT})?|{TEEN})"
-_PART = r"(?:in the (?:early |late )?(?:morning|afternoon|evening|night)|at night)"
-_WHEN = r"(?:(?:this )?(?:morning|afternoon|evening|night)|tonight|today|tomorrow)\b"
+_DAYTIME = "(?:morning|afternoon|evening|night)"
+_PART = rf"(?:in the (?:early |late )?{_DAYTIME}|at night)"
+_WHEN = rf"(?:(?:this )?{_DAYTIME}|tonight|today|tomorrow)\b"
 _CLOCK = (
     rf"(?:(?:(?:12|twelve) )?(?P<named>noon|midday|midnight)"
     rf"|(?P<zero>oh |zero )?(?P<hour>{_HOUR})"

@@ -48,7 +48,7 @@ def texts_of(readings: Sequence[Reading], question_tokens: int) -> list[Text]:
     ]
 
 
-def pack(texts: Iterable[Text]) -> tuple[Arrays, dict[Text, Array]]:
+def into_lines(texts: Iterable[Text]) -> tuple[Arrays, dict[Text, Array]]:
     """Pack texts into lines of one length. Also returns each text's flat token positions."""
     ordered = sorted(dict.fromkeys(texts), key=lambda text: -len(text[0]))
     lengths = [len(text[0]) for text in ordered]
@@ -95,5 +95,5 @@ def row_inputs(
 
 def batch_inputs(readings: Sequence[Reading], question_tokens: int) -> Arrays:
     """The arguments with which the model's `screen` also runs the lowest layers on every text."""
-    inputs, positions = pack(texts_of(readings, question_tokens))
+    inputs, positions = into_lines(texts_of(readings, question_tokens))
     return inputs | row_inputs(readings, question_tokens, positions, inputs["input_ids"].size)

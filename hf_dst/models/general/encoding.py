@@ -12,8 +12,8 @@ from hf_dst.models.general.batching import (
     Reading,
     Text,
     batch_inputs,
+    into_lines,
     option_text,
-    pack,
     question_text,
     row_inputs,
     texts_of,
@@ -39,7 +39,7 @@ def _fixed_texts(questions: Sequence[Question]) -> tuple[Text, ...]:
 
 def _encode(backend: Backend, texts: tuple[Text, ...]) -> tuple[Array, dict[Text, Array]]:
     """The states of the texts' tokens, and each text's positions among them."""
-    inputs, positions = pack(texts)
+    inputs, positions = into_lines(texts)
     return backend.run("encode", inputs)["frozen_states"], positions
 
 

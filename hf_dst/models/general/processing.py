@@ -3,6 +3,7 @@
 This module needs no torch, so that it also serves models that were exported to ONNX.
 """
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -65,9 +66,8 @@ class GeneralProcessor(TrackerProcessor):
         self._encoder = TextEncoder(self.question_tokens)
 
     def with_schema(self, schema: Schema) -> "GeneralProcessor":
-        # Not `copy.copy`, which goes through `__reduce__` and so builds the tokenizer again.
-        other = object.__new__(type(self))
-        vars(other).update(vars(self), schema=schema, catalog=Catalog(schema))
+        other = copy.copy(self)
+        other.schema, other.catalog = schema, Catalog(schema)
         return other
 
     def schema_inputs(self) -> Arrays:
