@@ -202,3 +202,11 @@ def test_what_is_said_depends_on_the_evidence():
     assert compared([won, *[tied] * 19], "generated")["kept_start"]
     simulated = compared([won] * 10 + [tied] * 10, "generated")
     assert not simulated["kept_start"] and "people's text" in describe(simulated)
+
+
+def test_fine_tuning_without_rehearsal_over_frozen_layers(encoder, tmp_path):
+    """Every epoch then has the same text, which the general model encodes in its own way."""
+    options = {"frozen_layers": 1, "screen_layers": 0, "max_tokens": 128}
+    GeneralModel.from_encoder(encoder(), SCHEMA, **options).save_pretrained(tmp_path / "start")
+    fine_tune(ROWS, SCHEMA, tmp_path / "out", model=tmp_path / "start", rehearsal=0, epochs=0.2)
+    assert read_summary(tmp_path / "out")["steps"] > 0

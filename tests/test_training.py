@@ -147,6 +147,28 @@ def test_frozen_encoder_runs_once_however_many_epochs(run, monkeypatch, tmp_path
     assert_close_weights(tmp_path / "live", tmp_path / "out")
 
 
+def test_runs_that_share_features_encode_only_new_text(run, monkeypatch, tmp_path):
+    shared = ("model.freeze_encoder=true", f"feature_folder={tmp_path / 'shared'}")
+    alone = run("model.freeze_encoder=true", "seed=1", out="alone")
+    assert not list((tmp_path / "alone").rglob("features-*"))
+    run(*shared, out="first")
+    monkeypatch.setattr(TrackerModel, "frozen_states", lambda *_: pytest.fail("encoded again"))
+    assert run(*shared, "seed=1")["weights_sha256"] == alone["weights_sha256"]
+    assert run(*shared, "train_dialogues=9", out="fewer")["stopped"] == "finished"
+    [file] = (tmp_path / "shared").iterdir()
+    file.write_text("Something else. " * 99)
+    with pytest.raises(DSTError, match=r"sqlite: cannot be used .* delete it"):
+        run(*shared, out="damaged")
+
+
+def test_other_frozen_weights_have_features_of_their_own(run, encoder, tmp_path):
+    shared = ("epochs=0.2", f"feature_folder={tmp_path / 'shared'}")
+    run(*shared)
+    run(*shared, "model.freeze_encoder=true", out="deeper")
+    run(*shared, f"encoder={encoder('distilbert')}", out="other")
+    assert len(list((tmp_path / "shared").iterdir())) == 3
+
+
 def test_each_run_has_its_own_precision(run, caplog):
     settings = ("epochs=0.5", "validate_steps=100")
     mixed = run(*settings, "mixed_precision=bf16", out="bf16")

@@ -5,7 +5,7 @@ the results back into values. This module also creates, loads, saves and publish
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -49,6 +49,8 @@ class SchemaModel(PreTrainedModel):
     # These travel with the weights, so that a loaded model can track and be saved again.
     tokenizer: Any = None
     schema: Schema | None = None
+    # Training sets this for a while, so that validation need not run a wholly frozen encoder.
+    cached_states: Callable[[Tensor, Tensor, Tensor], Tensor] | None = None
 
     def __init__(self, config: SchemaModelConfig) -> None:
         super().__init__(config)
@@ -162,6 +164,8 @@ class SchemaModel(PreTrainedModel):
         frozen_states: Tensor | None = None,
     ) -> Tensor:  # [tokens, hidden]
         """Encode packed text. Cached `frozen_states` save running the frozen layers again."""
+        if frozen_states is None and self.cached_states:
+            frozen_states = self.cached_states(input_ids, token_type_ids, piece_lengths)
         if frozen_states is not None and self.config.freeze_encoder:
             return frozen_states.to(self.dtype)
         resume = None if frozen_states is None else (self.config.frozen_layers, frozen_states)

@@ -1,55 +1,96 @@
-"""Compute the output of the encoder's frozen layers once for a run, and keep it on disk."""
+"""Compute the output of an encoder's frozen layers once for each text, and keep it on disk."""
 
 import hashlib
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import compress
 from pathlib import Path
 
-import numpy as np
 import torch
+from torch import Tensor
 from tqdm.auto import tqdm
 
-from hf_dst.core.outputs import staged
+from hf_dst.core.errors import DSTError
 from hf_dst.models.base import SchemaModel
 from hf_dst.models.processing import Example
 from hf_dst.models.storage import digest
-from hf_dst.models.tokens import Array
+from hf_dst.models.tokens import pack
+
+FEATURE_FILES = "features-*"
 
 _EXAMPLES_A_CALL = 64
+_WAIT_SECONDS = 600  # for another process that is writing
+
+
+def _key(ids: Tensor, types: Tensor) -> bytes:
+    return hashlib.sha256(torch.stack([ids, types]).cpu().numpy().tobytes()).digest()
 
 
 class FeatureCache:
-    """A half-precision file named after the weights and tokens that it was computed from."""
+    """A database of half-precision states, by the tokens of each piece of text.
 
-    def __init__(self, model: SchemaModel, examples: Sequence[Example], folder: Path) -> None:
-        self._starts = np.cumsum([0, *(sum(map(len, example.texts)) for example in examples)])
-        self._width = model.encoder.config.hidden_size
+    Its file is named after the frozen weights, so any runs can share a folder.
+    """
+
+    def __init__(self, model: SchemaModel, folder: Path) -> None:
+        self._model = model
         frozen = {name: p for name, p in model.encoder.named_parameters() if not p.requires_grad}
-        key = hashlib.sha256(digest(frozen).encode())
-        for text in (text for example in examples for text in example.texts):
-            key.update(text.ids.tobytes() + text.types.tobytes() + str(text.pieces).encode())
-        self.path = folder / f"features-{key.hexdigest()[:16]}.bin"
-        if not self.path.exists():
-            self._write(model, examples)
+        self._path = folder / FEATURE_FILES.replace("*", f"{digest(frozen)[:16]}.sqlite")
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        """Open the file for one transaction."""
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self._path, _WAIT_SECONDS)) as database, database:
+                database.execute("CREATE TABLE IF NOT EXISTS pieces (key PRIMARY KEY, states)")
+                yield database
+        except sqlite3.Error as error:
+            if self._path.is_file() and not self._path.stat().st_size:
+                self._path.unlink()
+            raise DSTError(
+                f"{self._path}: cannot be used ({error}); free space on its disk, or delete it"
+            ) from None
 
     @torch.no_grad()
-    def _write(self, model: SchemaModel, examples: Sequence[Example]) -> None:
-        model.eval()
-        collate = model.processor().collate
-        starts = range(0, len(examples), _EXAMPLES_A_CALL)
-        with staged(self.path.parent) as scratch, (scratch / self.path.name).open("wb") as file:
-            for start in tqdm(starts, "Caching frozen features", leave=False, disable=None):
-                batch = model.tensors(collate(examples[start : start + _EXAMPLES_A_CALL]))
-                file.write(model.frozen_states(**batch).half().cpu().numpy().tobytes())
+    def _encode(self, ids: Sequence[Tensor], types: Sequence[Tensor]) -> list[bytes]:
+        lengths = [len(piece) for piece in ids]
+        packed = torch.cat(list(ids)), torch.cat(list(types)), torch.tensor(lengths)
+        states = self._model.frozen_states(*packed).half().cpu()
+        return [piece.numpy().tobytes() for piece in states.split(lengths)]
 
-    def read(self, indices: Sequence[int]) -> Array:  # [tokens, hidden]
-        """The features of these examples' tokens, end to end."""
-        parts = [
-            np.fromfile(
-                self.path,
-                np.float16,
-                count=(self._starts[i + 1] - self._starts[i]) * self._width,
-                offset=self._starts[i] * self._width * np.dtype(np.float16).itemsize,
-            )
-            for i in indices
-        ]
-        return np.concatenate(parts).reshape(-1, self._width)
+    def read(
+        self, input_ids: Tensor, token_type_ids: Tensor, piece_lengths: Tensor, **_: Tensor
+    ) -> Tensor:  # [tokens, hidden]
+        """The states of packed text. Pieces that are not stored yet are encoded and added."""
+        lengths = piece_lengths.tolist()
+        ids, types = input_ids.split(lengths), token_type_ids.split(lengths)
+        keys = list(map(_key, ids, types))
+        with self._database() as database:
+            select = "SELECT key, states FROM pieces WHERE key = ?"
+            stored = dict(row for key in keys for row in database.execute(select, [key]))
+            if any(is_new := [key not in stored for key in keys]):
+                states = self._encode(list(compress(ids, is_new)), list(compress(types, is_new)))
+                new = dict(zip(compress(keys, is_new), states, strict=True))
+                database.executemany("INSERT OR IGNORE INTO pieces VALUES (?, ?)", new.items())
+                stored |= new
+        joined = torch.frombuffer(bytearray().join(map(stored.__getitem__, keys)), dtype=torch.half)
+        return joined.view(len(input_ids), -1).to(input_ids.device)
+
+    def fill(self, examples: Sequence[Example]) -> None:
+        """Encode the texts of all examples in advance, in larger batches than training has."""
+        self._model.eval()
+        starts = range(0, len(examples), _EXAMPLES_A_CALL)
+        for start in tqdm(starts, "Caching frozen features", leave=False, disable=None):
+            texts = [t for one in examples[start : start + _EXAMPLES_A_CALL] for t in one.texts]
+            self.read(**self._model.tensors(pack(texts)))
+
+    @contextmanager
+    def tracking(self) -> Iterator[None]:
+        """Let the model track from the cache meanwhile, if its whole encoder is frozen."""
+        self._model.cached_states = self.read if self._model.config.freeze_encoder else None
+        try:
+            yield
+        finally:
+            self._model.cached_states = None

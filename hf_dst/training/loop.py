@@ -154,12 +154,12 @@ class Loop:
         for number, indices in own:
             seed = np.random.SeedSequence([self.recipe.seed, step, number]).generate_state(1)
             torch.manual_seed(int(seed[0]))
-            batch = self.processor.collate([self.examples[i] for i in indices])
+            batch = self.model.tensors(self.processor.collate([self.examples[i] for i in indices]))
             schema = self.epochs.schemas[self.examples[indices[0]].schema]
             if self.features is not None:
-                batch["frozen_states"] = self.features.read(indices)
+                batch["frozen_states"] = self.features.read(**batch)
             with nullcontext() if number == own[-1][0] else accelerator.no_sync(self.wrapped):
-                loss = self.wrapped(schema, **self.model.tensors(batch))["loss"] / len(own)
+                loss = self.wrapped(schema, **batch)["loss"] / len(own)
                 accelerator.backward(loss)
             total += loss.detach()
         mean = float(accelerator.reduce(total, "mean"))
@@ -176,9 +176,9 @@ class Loop:
         accelerator, samples = self.accelerator, self.data.validation_samples
         share = samples[accelerator.process_index :: accelerator.num_processes]
         shows_bar = accelerator.is_main_process and not self.data.held_out
-        scores = score_samples(
-            gather_object(predict_samples(self.model, share, shows_bar)), samples
-        )
+        with self.features.tracking() if self.features else nullcontext():
+            predictions = predict_samples(self.model, share, shows_bar)
+        scores = score_samples(gather_object(predictions), samples)
         figures = {key: scores[key] for key in _VALIDATION_KEYS}
         step, baseline = self.progress.step, scores["baseline"]["joint_goal_accuracy"]
         self.progress.validations.append({"step": step, **figures, "baseline": baseline})
@@ -206,9 +206,12 @@ class Loop:
 
     def cache_features(self) -> None:
         """Run the encoder's frozen layers once, if every epoch would give them the same text."""
-        if self.recipe.cache_features and self.model.has_frozen_states and not self.epochs.vary:
+        repeats_texts = not self.epochs.vary and all(example.texts for example in self.examples)
+        if self.recipe.cache_features and self.model.has_frozen_states and repeats_texts:
+            folder = Path(self.recipe.feature_folder or self.out / WORK_FOLDER)
+            self.features = FeatureCache(self.model, folder)
             with self.accelerator.main_process_first():
-                self.features = FeatureCache(self.model, self.examples, self.out / WORK_FOLDER)
+                self.features.fill(self.examples)
 
     def _progress_bar(self, title: str) -> Any:
         hidden = not self.accelerator.is_main_process or None  # None hides it off a terminal

@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 
 # These may differ when a run is resumed: they do not affect what a step computes.
 ADJUSTABLE = {
-    *("max_minutes", "save_steps", "log_steps", "report_to", "corpora"),
+    *("max_minutes", "save_steps", "log_steps", "report_to", "corpora", "feature_folder"),
     *("distill_into", "student_overrides"),
 }
 # A tracker's recipe sets these for its normaliser too.
@@ -85,6 +85,7 @@ class Recipe(BaseModel):
     max_grad_norm: float = Field(1.0, gt=0)
     mixed_precision: Literal["no", "fp16", "bf16"] | None = None
     cache_features: bool = True
+    feature_folder: str | None = None
 
     calibrate: bool = False
     half_weights: bool = False

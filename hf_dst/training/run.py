@@ -16,9 +16,10 @@ from hf_dst.formats.schemas import SchemaLike
 from hf_dst.models.base import SchemaModel
 from hf_dst.registry.methods import get_method
 from hf_dst.training import provenance
-from hf_dst.training.checkpoint import STATE_FILE, load_checkpoint
+from hf_dst.training.checkpoint import STATE_FILE, WORK_FOLDER, load_checkpoint
 from hf_dst.training.comparison import describe, has_caveats
 from hf_dst.training.data import TrainingData, load_data, prepare_data
+from hf_dst.training.features import FEATURE_FILES
 from hf_dst.training.finishing import finish
 from hf_dst.training.folder import (
     NORMALIZER_FOLDER,
@@ -87,8 +88,8 @@ def _train_model(
     if accelerator.is_main_process:
         model.save_pretrained(out)
         write_summary(out, summary)
-        if loop.features is not None and stopped != TIME_LIMIT:
-            loop.features.path.unlink()
+        for file in (out / WORK_FOLDER).glob(FEATURE_FILES) if stopped != TIME_LIMIT else ():
+            file.unlink()
         logger.info("Saved the best model in %s (%s)", out, stopped)
     accelerator.wait_for_everyone()
     accelerator.free_memory()
