@@ -21,6 +21,7 @@ from hf_dst.core.outputs import locked
 from hf_dst.models.base import TrackerModel
 from hf_dst.models.processing import Example
 from hf_dst.registry.methods import registered_methods
+from hf_dst.tracking.backends import load_model
 from hf_dst.training.batches import plan_epoch
 from hf_dst.training.checkpoint import STATE_FILE
 from hf_dst.training.loop import Loop
@@ -167,6 +168,20 @@ def test_other_frozen_weights_have_features_of_their_own(run, encoder, tmp_path)
     run(*shared, "model.freeze_encoder=true", out="deeper")
     run(*shared, f"encoder={encoder('distilbert')}", out="other")
     assert len(list((tmp_path / "shared").iterdir())) == 3
+
+
+@pytest.mark.parametrize("recipe", ["sumbt/cpu", "savn/cpu"])
+def test_a_difference_in_half_precision(recipe, tiny, dataset, tmp_path):
+    settings = [one for one in tiny if "gru" not in one]
+    settings += ["model.store_difference=true", "half_weights=true", "epochs=0.2"]
+    if recipe == "savn/cpu":
+        settings += ["model.max_tokens=64", "normalizer.epochs=0.2"]
+        settings += ["normalizer.model.encoder_layers=2", "normalizer.model.frozen_layers=1"]
+    trained = train(load_recipe(recipe, settings), dataset, tmp_path)
+    stored = load_file(tmp_path / "model.safetensors")
+    assert {weight.dtype for weight in stored.values()} == {torch.float16}
+    assert not [name for name in stored if "embeddings" in name]
+    assert load_model(str(tmp_path), "cpu").weights_digest() == trained["weights_sha256"]
 
 
 def test_each_run_has_its_own_precision(run, caplog):

@@ -9,6 +9,7 @@ import toy
 import transformers
 from conftest import restless, training_inputs
 from hub import Handler
+from safetensors.torch import load_file
 from transformers import AutoModel, pipeline
 
 from hf_dst import DSTError, Normalizer, Tracker
@@ -62,6 +63,33 @@ def test_half_precision(method, more, encoder, tmp_path, monkeypatch):
     half.save_pretrained(tmp_path)
     assert AutoModel.from_pretrained(tmp_path).dtype == torch.bfloat16
     assert type(model).to_train(str(tmp_path)).dtype == torch.float32
+
+
+@pytest.mark.parametrize("method", registered_methods())
+def test_a_difference_holds_nothing_of_the_public_encoder(method, encoder, tmp_path):
+    options = {"frozen_layers": 1, "store_difference": True}
+    model = create(method, encoder(), **options)
+    if method == "savn":
+        model.attach(create("normalizer", encoder(), **options))
+    for name, weight in model.named_parameters():
+        weight.data += 0.01 * (".layer.1." in name and "label_encoder" not in name)
+    model.save_pretrained(tmp_path)
+    stored = [name for name in load_file(tmp_path / "model.safetensors") if "encoder." in name]
+    assert stored and all(".layer.1." in name and "label_encoder" not in name for name in stored)
+    assert AutoModel.from_pretrained(tmp_path).weights_digest() == model.weights_digest()
+
+
+def test_a_difference_keeps_what_is_not_its_encoders(encoder, tmp_path):
+    """A normaliser may have other weights, and so may a copy that `base_encoder` does not list."""
+    options = {"frozen_layers": 1, "store_difference": True}
+    savn, sumbt = create("savn", encoder(), **options), create("sumbt", encoder(), **options)
+    savn.attach(create("normalizer", encoder(), **options))
+    savn.attach(create("normalizer", encoder(), frozen_layers=1))
+    del sumbt.config.base_encoder["copies"]
+    for model, part in ((savn, savn.normalizer), (sumbt, sumbt.label_encoder)):
+        next(part.parameters()).data += 1
+        model.save_pretrained(tmp_path)
+        assert AutoModel.from_pretrained(tmp_path).weights_digest() == model.weights_digest()
 
 
 def test_a_save_replaces_the_last_however_it_was_sharded(encoder, tmp_path):

@@ -52,6 +52,11 @@ def pinned_encoder(encoder: Any) -> dict[str, str | None]:
     return {"name": str(encoder), "revision": snapshot.name}
 
 
+def encoder_copies(base_encoder: dict[str, Any] | None) -> list[str]:
+    """The paths of a model's modules whose untrained weights are those of its public encoder."""
+    return base_encoder.get("copies", ["encoder"]) if base_encoder else []
+
+
 def public_encoder(name: Any, remedy: str, **options: Any) -> PreTrainedModel:
     """Load an encoder from the Hub or a folder. `remedy` is the advice to give if that fails."""
     verbosity = logging.get_verbosity()

@@ -18,7 +18,7 @@ from hf_dst.core.files import PathLike
 from hf_dst.core.schema import Schema
 from hf_dst.formats.schemas import SchemaLike, load_schema
 from hf_dst.hub.model import publish
-from hf_dst.models.adapters import add_lora, fill_encoder, is_lora, pinned_encoder, public_encoder
+from hf_dst.models.adapters import add_lora, encoder_copies, fill_encoder, is_lora, pinned_encoder, public_encoder
 from hf_dst.models.configuration import SchemaModelConfig, TrackerConfig
 from hf_dst.models.encoder import build_encoder, encode, encoder_tokenizer, layers
 from hf_dst.models.graphs import Graph
@@ -94,10 +94,11 @@ class SchemaModel(PreTrainedModel):
 
     def borrowed_weights(self) -> set[str]:
         """The names of the weights that are not saved, and are loaded from the public encoder."""
-        if not self.config.base_encoder:
-            return set()
-        trained = set(map(id, self._trained_encoder_weights()))
-        weights = self.encoder.state_dict(prefix="encoder.", keep_vars=True)
+        owners = [module for module in self.modules() if isinstance(module, SchemaModel)]
+        trained = {id(weight) for one in owners for weight in one._trained_encoder_weights()}
+        weights: Tensors = {}
+        for path in encoder_copies(self.config.base_encoder):
+            weights |= self.get_submodule(path).state_dict(prefix=f"{path}.", keep_vars=True)
         return {name for name, weight in weights.items() if id(weight) not in trained}
 
     def weights_digest(self) -> str:
@@ -233,11 +234,12 @@ class SchemaModel(PreTrainedModel):
         remedy = "give the Hub id or folder of one with safetensors weights"
         pretrained = public_encoder(encoder, remedy)
         tokenizer = encoder_tokenizer(encoder, pretrained.config, remedy)
-        if options.get("store_difference"):
-            options["base_encoder"] = pinned_encoder(encoder)
         backbone = pretrained.config.to_dict()
         backbone.pop("_name_or_path", None)
         model = cls(cls.config_class(backbone=backbone, **options))
+        if model.config.store_difference:
+            copies = [n for n, part in model.named_children() if type(part) is type(model.encoder)]
+            model.config.base_encoder = {**pinned_encoder(encoder), "copies": copies}
         longest = min(tokenizer.model_max_length, backbone.get("max_position_embeddings", 2**31))
         if model.config.max_tokens > longest:
             raise DSTError(f"{encoder}: reads at most {longest} tokens; lower max_tokens")
@@ -347,6 +349,11 @@ class TrackerModel(SchemaModel):
         self.normalizer = normalizer.requires_grad_(False)
         self.config.normalizer = normalizer.config.to_dict()
         self.config.normalizer.pop("_name_or_path", None)
+        if base := self.config.base_encoder:
+            path, theirs = "normalizer.encoder", normalizer.config.base_encoder or {}
+            is_shared = all(base[key] == theirs.get(key) for key in ("name", "revision"))
+            others = [one for one in encoder_copies(base) if one != path]
+            base["copies"] = [*others, path] if is_shared else others
 
     def freeze(self) -> None:
         super().freeze()

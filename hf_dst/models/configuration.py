@@ -39,7 +39,8 @@ class SchemaModelConfig(PretrainedConfig):
         encoder_dropout: Whether the encoder's trained layers use their dropout.
         lora_rank: Train low-rank updates of this rank, in place of the layers that are not frozen.
         store_difference: Save only the weights that train. Loading then needs the public encoder.
-        base_encoder: That encoder's Hub id or folder as `name`, and its commit as `revision`.
+        base_encoder: That encoder's Hub id or folder as `name`, its commit as `revision`, and the
+            paths of the modules that start from it as `copies`.
         trained_domains: The domains that had labels in training.
         format_version: The version of the checkpoint's format. A later one than ours is refused.
     """

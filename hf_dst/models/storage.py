@@ -20,7 +20,7 @@ from hf_dst.core.files import read_settings
 from hf_dst.core.outputs import staged, write_json, writing
 from hf_dst.core.schema import SCHEMA_FILE
 from hf_dst.formats.schemas import load_schema
-from hf_dst.models.adapters import fill_encoder, public_encoder
+from hf_dst.models.adapters import encoder_copies, fill_encoder, public_encoder
 
 if TYPE_CHECKING:
     from hf_dst.models.base import SchemaModel
@@ -72,8 +72,11 @@ def load_checkpoint_folder(
         hub = {option: value for option, value in hub.items() if option not in _IN_REPOSITORY}
         remedy = f"{name} is stored as a difference from it, so go online to download it once"
         public = public_encoder(base["name"], remedy, revision=base["revision"], **hub)
-        names = [key.removeprefix("encoder.") for key in model.borrowed_weights()]
-        fill_encoder(model.encoder, public.state_dict(), names)
+        borrowed = model.borrowed_weights()
+        for path in encoder_copies(base):
+            encoder = model.get_submodule(path)
+            names = [name for name in encoder.state_dict() if f"{path}.{name}" in borrowed]
+            fill_encoder(encoder, public.state_dict(), names)
     model.equip(tokenizer, load_schema(files[SCHEMA_FILE]))
     model.freeze()
     return (model, info) if wants_info else model

@@ -31,7 +31,7 @@ _ACCURACY = "joint_goal_accuracy"
 def _round_to_half(model: SchemaModel) -> None:
     """Round the weights that the checkpoint stores, so that its file can hold them as fp16."""
     borrowed = model.borrowed_weights()
-    for name, weight in model.named_parameters():
+    for name, weight in model.state_dict().items():
         if name not in borrowed:
             weight.copy_(weight.half())
 

@@ -183,7 +183,10 @@ def normalizer_recipe(recipe: Recipe) -> Recipe | None:
     own = load_recipe(recipe.normalizer, recipe.normalizer_overrides)
     if get_method(own.method).is_tracker or not get_method(recipe.method).is_tracker:
         raise DSTError(f"{recipe.normalizer}: cannot normalise {recipe.method}; try normalizer/cpu")
-    return own.model_copy(update=recipe.model_dump(include=_SHARED))
+    shared = recipe.model_dump(include=_SHARED)
+    if recipe.model.get("store_difference"):
+        shared["model"] = own.model | {"store_difference": True}
+    return own.model_copy(update=shared)
 
 
 def differences(recipe: Recipe, other: Recipe) -> dict[str, tuple[Any, Any]]:
