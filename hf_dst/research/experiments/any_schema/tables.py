@@ -6,6 +6,7 @@ from typing import Any
 
 from hf_dst.cards.tables import table, with_interval
 from hf_dst.core.files import read_versioned
+from hf_dst.registry.methods import default_model
 
 FORMAT_VERSION = 1
 
@@ -31,8 +32,9 @@ _SHARES = (
 
 
 def _records(folder: Path, part: str) -> dict[str, Mapping[str, Any]]:
-    """A part's records, by model."""
+    """A part's records by model, starting with the one that a new user gets."""
     paths = sorted(folder.glob(f"*/{part}.json"), reverse=True)
+    paths.sort(key=lambda path: path.parent.name != default_model(has_schema=True))
     return {p.parent.name: read_versioned(p, FORMAT_VERSION, "experiment record") for p in paths}
 
 
