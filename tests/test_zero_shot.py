@@ -3,6 +3,7 @@
 import copy
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,9 +20,11 @@ from hf_dst.data.labeled import read_split
 from hf_dst.formats.dialogues import parse_labeled
 from hf_dst.formats.schemas import load_schema
 from hf_dst.models.domain_detector import DomainDetector
+from hf_dst.models.sumbt.modeling import SumbtModel
 from hf_dst.registry.methods import get_method
 from hf_dst.research.experiments.study import load_study
 from hf_dst.research.experiments.zero_shot.measure import detector_figures
+from hf_dst.research.experiments.zero_shot.special_tokens import special_shares
 from hf_dst.research.experiments.zero_shot.sweep import Sweep
 from hf_dst.scoring.metrics import MetricCounter, empty_share, gain
 from hf_dst.scoring.protocols import ScoringProtocol
@@ -245,6 +248,34 @@ def test_the_study_gives_the_figures_of_evaluate_and_score(finished, dataset, cl
     assert swept[record["test"]["oracle-chosen"]["beta"]] == max(swept.values())
     before, after = (list(part["weights"].values()) for part in record["attentions"].values())
     assert not np.allclose(before, after)
+
+
+def test_attention_on_special_tokens_is_sorted_by_slot_and_turn(encoder):
+    model = SumbtModel.from_encoder(encoder(), toy.SCHEMA, gru_size=8)
+    tracker, special = Tracker(model), ("[CLS]", "[SEP]")
+    labeled = parse_labeled({"turns": [{"user": "a cheap hotel", "state": {}}]})
+    labeled = replace(labeled, labels=(replace(labeled.labels[0], domains=("hotel",)),))
+    shares = special_shares(tracker, special, "hotel", [labeled])
+    assert shares.keys() == {"even attention", "unseen, own turns", "seen, other turns"}
+    seen = tracker.start().step("a cheap hotel", output_attentions=True).attentions
+    at = [index for index, token in enumerate(seen.tokens) if token in special]
+    hotel = [weights for slot, weights in seen.weights.items() if slot.startswith("hotel-")]
+    assert shares["even attention"] == pytest.approx(100 * len(at) / len(seen.tokens))
+    assert shares["unseen, own turns"] == pytest.approx(100 * np.array(hotel)[:, at].sum(1).mean())
+
+
+def test_frozen_cells_encode_each_text_once(tiny, dataset, tmp_path, cli, monkeypatch):
+    encoded, encode = [], SumbtModel.frozen_states
+
+    def noting(model, ids, types, lengths):
+        encoded.append({tuple(piece.tolist()) for piece in ids.split(lengths.tolist())})
+        return encode(model, ids, types, lengths)
+
+    monkeypatch.setattr(SumbtModel, "frozen_states", noting)
+    settings = [*tiny, "validation_split=train", "model.freeze_encoder=true", "epochs=0.5"]
+    page = cli("experiment", write_study(tmp_path, settings), "--data", dataset, "--out", tmp_path)
+    assert sum(map(len, encoded)) == len(set().union(*encoded)) > 0
+    assert "## Attention on special tokens" in page
 
 
 def test_the_page_comes_from_records_and_shows_what_was_not_run(finished, dataset, tmp_path, cli):

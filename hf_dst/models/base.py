@@ -18,7 +18,14 @@ from hf_dst.core.files import PathLike
 from hf_dst.core.schema import Schema
 from hf_dst.formats.schemas import SchemaLike, load_schema
 from hf_dst.hub.model import publish
-from hf_dst.models.adapters import add_lora, encoder_copies, fill_encoder, is_lora, pinned_encoder, public_encoder
+from hf_dst.models.adapters import (
+    add_lora,
+    encoder_copies,
+    fill_encoder,
+    is_lora,
+    pinned_encoder,
+    public_encoder,
+)
 from hf_dst.models.configuration import SchemaModelConfig, TrackerConfig
 from hf_dst.models.encoder import build_encoder, encode, encoder_tokenizer, layers
 from hf_dst.models.graphs import Graph

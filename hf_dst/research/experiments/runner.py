@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from hf_dst.core.errors import DSTError, located, suggest
 from hf_dst.core.schema import SCHEMA_FILE
@@ -18,10 +19,20 @@ from hf_dst.research.experiments.study import Study
 from hf_dst.research.experiments.zero_shot.measure import HeldOut, oracle_checksum
 from hf_dst.research.experiments.zero_shot.plan import HeldOutRun
 from hf_dst.training import provenance
+from hf_dst.training.recipe import Recipe
 from hf_dst.training.run import train
 from hf_dst.training.starting import with_typed_options
 
 logger = logging.getLogger(__name__)
+
+_FEATURES = "_features"  # among the models' folders, none of which can have this name
+
+
+def _sharing_features(recipe: Recipe, folder: Path) -> Recipe:
+    """Models whose whole encoder is frozen encode the corpus once between them."""
+    if not with_typed_options(recipe).model.get("freeze_encoder"):
+        return recipe
+    return recipe.model_copy(update={"feature_folder": str(folder)})
 
 
 def run_study(study: Study, data: Path, out: Path, models: Path, only: Sequence[str] = ()) -> str:
@@ -65,7 +76,12 @@ def run_study(study: Study, data: Path, out: Path, models: Path, only: Sequence[
     page = write_page(study, records, out)
 
     measure = Measurer(data, models)
-    trained = cache(lambda model: train(study.recipes[model], data, models / model))
+    features = models / _FEATURES
+
+    @cache
+    def trained(model: str) -> dict[str, Any] | None:
+        return train(_sharing_features(study.recipes[model], features), data, models / model)
+
     for name in dict.fromkeys(only or study.runs):
         if name in records:
             logger.info("Run %s is finished", name)
@@ -78,7 +94,8 @@ def run_study(study: Study, data: Path, out: Path, models: Path, only: Sequence[
             "models": {model: trained(model) for model in run.models},
         }
         if isinstance(run, HeldOutRun):
-            facts |= HeldOut(run, models, schema).measure(read("validation"), read(run.split), out)
+            held_out = HeldOut(run, models, schema)
+            facts |= held_out.measure(read("validation"), read(run.split), out, features)
         else:
             facts |= measure(run)
         write_record(study, out, name, facts)

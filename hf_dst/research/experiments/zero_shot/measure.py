@@ -18,6 +18,7 @@ from hf_dst.corpora.holdout import find_domain, schema_with, uses
 from hf_dst.formats.dialogues import numbered
 from hf_dst.models.domain_detector import DomainDetector
 from hf_dst.research.experiments.zero_shot.plan import PAPER_BETA, PLAIN, SOURCES, HeldOutRun
+from hf_dst.research.experiments.zero_shot.special_tokens import special_shares
 from hf_dst.research.experiments.zero_shot.sweep import Sweep
 from hf_dst.scoring.alignment import align, collect
 from hf_dst.scoring.metrics import Counts, MetricCounter, empty_share, gain, intervals, metrics
@@ -25,10 +26,13 @@ from hf_dst.scoring.protocols import ScoringProtocol
 from hf_dst.scoring.score import RESAMPLES
 from hf_dst.tracking.backends import load_model
 from hf_dst.tracking.tracker import Tracker
+from hf_dst.training.features import FeatureCache
+from hf_dst.training.splits import fixed_sample
 
 Dialogues = Sequence[LabeledDialogue]
 
 _ACCURACY = "joint_goal_accuracy"
+_ATTENDED_DIALOGUES = 100  # of the test split, on which attention is measured
 
 
 def oracle_checksum(dialogues: Dialogues) -> str:
@@ -111,7 +115,21 @@ class HeldOut:
             shown[name] = asdict(result.attentions) | {"weights": own}
         return shown
 
-    def measure(self, validation: Dialogues, test: Dialogues, out: Path) -> dict[str, Any]:
+    def _special_shares(self, split: Dialogues) -> dict[str, float]:
+        dialogues = [labeled for labeled in split if uses(labeled, self._domain)]
+        tracker, tokenizer = Tracker(self._model, self._schema), self._model.tokenizer
+        tokens = (tokenizer.cls_token, tokenizer.sep_token)
+        sample = fixed_sample(dialogues, _ATTENDED_DIALOGUES)
+        return special_shares(tracker, tokens, self._domain, sample)
+
+    def measure(
+        self, validation: Dialogues, test: Dialogues, out: Path, features: Path
+    ) -> dict[str, Any]:
+        """Return the run's figures. A wholly frozen encoder is read from the cache `features`."""
+        with FeatureCache(self._model, features).tracking():
+            return self._measure(validation, test, out)
+
+    def _measure(self, validation: Dialogues, test: Dialogues, out: Path) -> dict[str, Any]:
         """Choose β on validation, preferring the nearest to 1 among equals, and score on test."""
         count, nothing = self._scorer(validation)
         betas = sorted({*self._run.betas, 1.0}, key=lambda beta: (abs(beta - 1), beta))
@@ -139,5 +157,6 @@ class HeldOut:
             "test": {"nothing": _figures(nothing), **results},
             "validation": sweep,
             "detector": detector_figures(self._schema, self._domain, test),
+            "special_tokens": self._special_shares(test),
             **({"attentions": self._attentions()} if self._run.example else {}),
         }

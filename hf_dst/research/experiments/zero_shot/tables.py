@@ -9,6 +9,7 @@ from hf_dst.cards.tables import markdown_text, table
 from hf_dst.research.experiments.records import Records
 from hf_dst.research.experiments.tables import NOT_RUN
 from hf_dst.research.experiments.zero_shot.plan import PLAIN, SOURCES, LeaveOneOut
+from hf_dst.research.experiments.zero_shot.special_tokens import EVEN, GROUPS
 
 Cells = dict[tuple[str, str], list[dict[str, Any]]]  # by model and domain, a record a seed
 
@@ -102,6 +103,16 @@ def detector_table(plan: LeaveOneOut, found: Cells) -> str:
     return table(("domain", "precision", "recall"), rows)
 
 
+def special_tokens_table(found: Cells) -> str:
+    """Tabulate the share of attention on special tokens, for the cells that have recorded it."""
+    columns, rows = (EVEN, *GROUPS.values()), []
+    for (model, domain), seeds in found.items():
+        if shares := [one for record in seeds if (one := record.get("special_tokens"))]:
+            figures = (_spread([s[c] for s in shares]) if c in shares[0] else "" for c in columns)
+            rows.append([model, markdown_text(domain), *figures])
+    return table(("model", "held out", *columns), rows) if rows else ""
+
+
 def sections(plan: LeaveOneOut, records: Records) -> Iterator[str]:
     """Yield the headings, paragraphs and tables of the study's page."""
     found = cells(records)
@@ -124,5 +135,13 @@ def sections(plan: LeaveOneOut, records: Records) -> Iterator[str]:
     yield from ("## The detector", "Against the oracle, over all test turns.")
     yield detector_table(plan, found)
     yield from ("## β on the validation split", f"![Accuracy by β]({BETAS_PLOT})")
+    if shares := special_tokens_table(found):
+        yield "## Attention on special tokens"
+        yield (
+            "The percentage of a slot's attention that is on `[CLS]` and `[SEP]` with no "
+            "modulation, in up to 100\ntest dialogues that use the held-out domain. A slot's own "
+            "turns are those about its domain."
+        )
+        yield shares
     if any("attentions" in seeds[0] for seeds in found.values()):
         yield from ("## Attention", f"![Attention before and after modulation]({ATTENTION_PLOT})")
