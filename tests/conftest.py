@@ -23,11 +23,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from hf_dst import Tracker
 from hf_dst.cli.main import main
+from hf_dst.core.files import read_settings
 from hf_dst.corpora.multiwoz.builder import build_multiwoz
 from hf_dst.formats.dialogues import parse_labeled
 from hf_dst.models.general.layout import Output
 from hf_dst.models.general.modeling import GeneralModel
 from hf_dst.spans.derive import with_spans
+from hf_dst.tracking.backends import load_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -51,6 +53,15 @@ def launch(command, processes):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def load_shipped(folder):
+    """Load a committed checkpoint. One that is stored as a difference needs its encoder cached."""
+    encoder = read_settings(Path(folder) / "config.json").get("base_encoder")
+    cache_dir = os.environ.get("HF_DST_ENCODERS")
+    if encoder and not cache_dir:
+        pytest.skip(f"needs {encoder['name']}: set HF_DST_ENCODERS to a Hub cache that has it")
+    return load_model(str(folder), "cpu", cache_dir=cache_dir, local_files_only=True)
 
 
 def training_inputs(model, split="test"):

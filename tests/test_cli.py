@@ -177,5 +177,6 @@ def test_general_needs_a_schema_from_a_flag_or_a_dataset_folder(
     cli, refused, dataset, tiny_general, monkeypatch
 ):
     monkeypatch.setitem(NAMED_MODELS, "general", tiny_general)
-    assert "pass --schema" in refused("chat", "--model", "general")
+    for name in ("general", "general-large"):
+        assert "pass --schema" in refused("chat", "--model", name)
     assert json.loads(cli("evaluate", "--model", "general", "--data", dataset, "--json"))["turns"]

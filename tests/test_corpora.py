@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, load_shipped
 
 from hf_dst import Tracker, score
 from hf_dst.cards.card import model_card, results_table
@@ -25,11 +25,12 @@ from hf_dst.research.experiments.page import page
 from hf_dst.research.experiments.records import read_records
 from hf_dst.research.experiments.study import load_study
 from hf_dst.research.experiments.zero_shot.tables import answers_table, cells
-from hf_dst.tracking.backends import load_model
 from hf_dst.tracking.locations import model_location
 
 MULTIWOZ_RECORDS = sorted(
-    path.parent for path in ROOT.glob("model_cards/*/metrics.json") if path.parent.name != "general"
+    path.parent
+    for path in ROOT.glob("model_cards/*/metrics.json")
+    if not path.parent.name.startswith("general")
 )
 ZERO_SHOT = ROOT / "model_cards/experiments/zero-shot"
 
@@ -128,13 +129,15 @@ def test_the_bundled_weights_reproduce_their_record(multiwoz):
 
 
 @pytest.mark.slow
-def test_the_general_weights_reproduce_their_record(corpora):
-    folder, model = ROOT / "model_cards/general", load_model(model_location("general"), "cpu")
+@pytest.mark.parametrize(("name", "every"), [("general", 1), ("general-large", 6)])
+def test_the_general_weights_reproduce_their_record(corpora, name, every):
+    """The large model is slow, so it is checked on two of the domains."""
+    folder, model = ROOT / "model_cards" / name, load_shipped(model_location(name))
     record = read_record(folder)
     assert record["weights_sha256"] == Tracker(model).fingerprint
     schemas = sorted((corpora / "new-domains").glob("*.yaml"))
     assert len(schemas) == len(record["results"]) == 12
-    for schema in schemas:
+    for schema in schemas[::every]:
         rows = json_rows(folder / predictions_file(f"new-domains-{schema.stem}"))
         recorded = {(row["id"], row["turn"]): row["state"] for _, row in rows}
         tracker = Tracker(model, schema)

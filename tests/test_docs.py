@@ -72,6 +72,8 @@ def run_command(line, cli):
 @pytest.mark.parametrize("page", PAGES + CARDS, ids=lambda page: str(page.relative_to(ROOT)))
 def test_snippets_and_links(page, folder, cli, tmp_path, request, monkeypatch):
     names = {}
+    if "general-large" in page.read_text(encoding="utf-8"):  # it would download its encoder
+        monkeypatch.setitem(NAMED_MODELS, "general-large", request.getfixturevalue("tiny_general"))
     for language, code in blocks(page):
         if "hf-dst train --data" in code:  # tuning the real model takes minutes
             monkeypatch.setitem(NAMED_MODELS, "general", request.getfixturevalue("tiny_general"))

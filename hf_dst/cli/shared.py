@@ -18,7 +18,7 @@ from hf_dst.corpora.holdout import schema_with
 from hf_dst.data.labeled import LabeledData, check_exists, load_labeled
 from hf_dst.data.splits import dataset_folder
 from hf_dst.formats.schemas import load_schema
-from hf_dst.registry.methods import default_model
+from hf_dst.registry.methods import default_model, method_of
 from hf_dst.scoring.score import score
 from hf_dst.tracking.normalizer import Normalizer
 from hf_dst.tracking.tracker import Tracker
@@ -27,8 +27,8 @@ logger = logging.getLogger(__name__)
 
 
 def _needs_schema(model: str | None) -> bool:
-    """Whether this is the model for any schema, whose stored schema is only an example."""
-    return model == default_model(has_schema=True)
+    """Whether this names a model for any schema, whose stored schema is only an example."""
+    return model in method_of(default_model(has_schema=True)).named_models
 
 
 def load_tracker(arguments: Namespace, schema: Schema | None = None) -> Tracker:

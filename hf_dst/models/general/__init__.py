@@ -4,6 +4,8 @@ from pathlib import Path
 
 from hf_dst.registry.methods import Method, register_method
 
+_WEIGHTS = Path(__file__).parents[2] / "weights"
+
 register_method(
     Method(
         name="general",
@@ -12,7 +14,7 @@ register_method(
         recipes=Path(__file__).parent / "recipes",
         limits="It reads English, one exchange at a time with the end of the one before. It reads "
         "about 30 words of a description, and tracks no list of objects.",
-        named_models={"general": Path(__file__).parents[2] / "weights" / "general"},
+        named_models={name: _WEIGHTS / name for name in ("general", "general-large")},
         default_with_schema="general",
         handles_large_schemas=True,
     )

@@ -1,5 +1,4 @@
-# The general method on a larger encoder. No weights of it are published.
-# Paths that do not exist as given are looked for under `corpora`.
+# The model `general-large`. Paths that do not exist as given are looked for under `corpora`.
 method: general
 encoder: deepset/roberta-base-squad2
 model:
