@@ -70,3 +70,13 @@ def test_the_prose_quotes_the_records():
     assert f"is {new_domains['calibration']['error']:.3f}" in page
     held_out = f"{shipped['best']['joint_goal_accuracy']:.2f}"
     assert held_out in readme and held_out in page
+    large = read_summary(NAMED_MODELS["general-large"])
+    assert f"{large['best']['joint_goal_accuracy']:.2f}, against {held_out}" in page
+
+
+@pytest.mark.parametrize("name", ["general", "general-large"])
+def test_the_records_are_of_the_shipped_weights(name):
+    recorded = {
+        json.loads(path.read_text())["weights_sha256"] for path in RECORDS.glob(f"{name}/*")
+    }
+    assert recorded == {read_summary(NAMED_MODELS[name])["weights_sha256"]}
