@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 import torch
@@ -90,6 +91,17 @@ def test_a_difference_keeps_what_is_not_its_encoders(encoder, tmp_path):
         next(part.parameters()).data += 1
         model.save_pretrained(tmp_path)
         assert AutoModel.from_pretrained(tmp_path).weights_digest() == model.weights_digest()
+
+
+def test_a_difference_loads_from_a_cache_with_no_request(encoder, tmp_path, monkeypatch):
+    model, commit = create("general", encoder(), **LORA), "a" * 40
+    shutil.copytree(encoder(), tmp_path / "cache/models--org--encoder/snapshots" / commit)
+    model.config.base_encoder |= {"name": "org/encoder", "revision": commit}
+    model.save_pretrained(tmp_path / "model")
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("used the network"))
+    offline = {"cache_dir": tmp_path / "cache", "local_files_only": True}
+    loaded = AutoModel.from_pretrained(tmp_path / "model", **offline)
+    assert loaded.weights_digest() == model.weights_digest()
 
 
 def test_a_save_replaces_the_last_however_it_was_sharded(encoder, tmp_path):

@@ -58,7 +58,12 @@ def encoder_copies(base_encoder: dict[str, Any] | None) -> list[str]:
 
 
 def public_encoder(name: Any, remedy: str, **options: Any) -> PreTrainedModel:
-    """Load an encoder from the Hub or a folder. `remedy` is the advice to give if that fails."""
+    """Load an encoder from the Hub or a folder. `remedy` is the advice to give if that fails.
+
+    `options` are those of a download, such as `revision` and `local_files_only`.
+    """
+    # `AutoModel` first looks for an adapter, and only these options reach that search.
+    options["adapter_kwargs"] = dict(options)
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # or transformers lists every head that it leaves out
     try:
