@@ -52,9 +52,9 @@ def pinned_encoder(encoder: Any) -> dict[str, str | None]:
     return {"name": str(encoder), "revision": snapshot.name}
 
 
-def encoder_copies(base_encoder: dict[str, Any] | None) -> list[str]:
+def encoder_copies(base_encoder: dict[str, Any]) -> list[str]:
     """The paths of a model's modules whose untrained weights are those of its public encoder."""
-    return base_encoder.get("copies", ["encoder"]) if base_encoder else []
+    return base_encoder.get("copies", ["encoder"])
 
 
 def public_encoder(name: Any, remedy: str, **options: Any) -> PreTrainedModel:

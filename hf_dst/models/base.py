@@ -101,6 +101,8 @@ class SchemaModel(PreTrainedModel):
 
     def borrowed_weights(self) -> set[str]:
         """The names of the weights that are not saved, and are loaded from the public encoder."""
+        if not self.config.base_encoder:
+            return set()
         owners = [module for module in self.modules() if isinstance(module, SchemaModel)]
         trained = {id(weight) for one in owners for weight in one._trained_encoder_weights()}
         weights: Tensors = {}

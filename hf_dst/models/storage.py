@@ -72,11 +72,11 @@ def load_checkpoint_folder(
         hub = {option: value for option, value in hub.items() if option not in _IN_REPOSITORY}
         remedy = f"{name} is stored as a difference from it, so go online to download it once"
         public = public_encoder(base["name"], remedy, revision=base["revision"], **hub)
-        borrowed = model.borrowed_weights()
+        borrowed, weights = model.borrowed_weights(), public.state_dict()
         for path in encoder_copies(base):
             encoder = model.get_submodule(path)
             names = [name for name in encoder.state_dict() if f"{path}.{name}" in borrowed]
-            fill_encoder(encoder, public.state_dict(), names)
+            fill_encoder(encoder, weights, names)
     model.equip(tokenizer, load_schema(files[SCHEMA_FILE]))
     model.freeze()
     return (model, info) if wants_info else model

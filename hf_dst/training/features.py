@@ -17,14 +17,18 @@ from hf_dst.models.processing import Example
 from hf_dst.models.storage import digest
 from hf_dst.models.tokens import pack
 
-FEATURE_FILES = "features-*"
-
+_PREFIX = "features-"
 _EXAMPLES_A_CALL = 64
 _WAIT_SECONDS = 600  # for another process that is writing
 
 
 def _key(ids: Tensor, types: Tensor) -> bytes:
     return hashlib.sha256(torch.stack([ids, types]).cpu().numpy().tobytes()).digest()
+
+
+def delete_features(folder: Path) -> None:
+    for file in folder.glob(f"{_PREFIX}*"):
+        file.unlink()
 
 
 class FeatureCache:
@@ -36,7 +40,7 @@ class FeatureCache:
     def __init__(self, model: SchemaModel, folder: Path) -> None:
         self._model = model
         frozen = {name: p for name, p in model.encoder.named_parameters() if not p.requires_grad}
-        self._path = folder / FEATURE_FILES.replace("*", f"{digest(frozen)[:16]}.sqlite")
+        self._path = folder / f"{_PREFIX}{digest(frozen)[:16]}.sqlite"
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -60,22 +64,34 @@ class FeatureCache:
         states = self._model.frozen_states(*packed).half().cpu()
         return [piece.numpy().tobytes() for piece in states.split(lengths)]
 
-    def read(
-        self, input_ids: Tensor, token_type_ids: Tensor, piece_lengths: Tensor, **_: Tensor
-    ) -> Tensor:  # [tokens, hidden]
-        """The states of packed text. Pieces that are not stored yet are encoded and added."""
+    def _store(
+        self,
+        database: sqlite3.Connection,
+        input_ids: Tensor,
+        token_type_ids: Tensor,
+        piece_lengths: Tensor,
+        **_: Tensor,
+    ) -> list[bytes]:
+        """Encode and add the pieces that are not stored yet. Returns the keys of all of them."""
         lengths = piece_lengths.tolist()
         ids, types = input_ids.split(lengths), token_type_ids.split(lengths)
         keys = list(map(_key, ids, types))
+        find = "SELECT 1 FROM pieces WHERE key = ?"
+        if any(is_new := [not database.execute(find, [key]).fetchall() for key in keys]):
+            states = self._encode(list(compress(ids, is_new)), list(compress(types, is_new)))
+            rows = zip(compress(keys, is_new), states, strict=True)
+            database.executemany("INSERT OR IGNORE INTO pieces VALUES (?, ?)", rows)
+        return keys
+
+    def read(
+        self, input_ids: Tensor, token_type_ids: Tensor, piece_lengths: Tensor, **_: Tensor
+    ) -> Tensor:  # [tokens, hidden]
+        """The states of packed text, which is encoded first if it is new."""
         with self._database() as database:
-            select = "SELECT key, states FROM pieces WHERE key = ?"
-            stored = dict(row for key in keys for row in database.execute(select, [key]))
-            if any(is_new := [key not in stored for key in keys]):
-                states = self._encode(list(compress(ids, is_new)), list(compress(types, is_new)))
-                new = dict(zip(compress(keys, is_new), states, strict=True))
-                database.executemany("INSERT OR IGNORE INTO pieces VALUES (?, ?)", new.items())
-                stored |= new
-        joined = torch.frombuffer(bytearray().join(map(stored.__getitem__, keys)), dtype=torch.half)
+            keys = self._store(database, input_ids, token_type_ids, piece_lengths)
+            select = "SELECT states FROM pieces WHERE key = ?"
+            states = [row[0] for key in keys for row in database.execute(select, [key])]
+        joined = torch.frombuffer(bytearray().join(states), dtype=torch.half)
         return joined.view(len(input_ids), -1).to(input_ids.device)
 
     def fill(self, examples: Sequence[Example]) -> None:
@@ -84,7 +100,8 @@ class FeatureCache:
         starts = range(0, len(examples), _EXAMPLES_A_CALL)
         for start in tqdm(starts, "Caching frozen features", leave=False, disable=None):
             texts = [t for one in examples[start : start + _EXAMPLES_A_CALL] for t in one.texts]
-            self.read(**self._model.tensors(pack(texts)))
+            with self._database() as database:
+                self._store(database, **self._model.tensors(pack(texts)))
 
     @contextmanager
     def tracking(self) -> Iterator[None]:

@@ -19,7 +19,7 @@ from hf_dst.training import provenance
 from hf_dst.training.checkpoint import STATE_FILE, WORK_FOLDER, load_checkpoint
 from hf_dst.training.comparison import describe, has_caveats
 from hf_dst.training.data import TrainingData, load_data, prepare_data
-from hf_dst.training.features import FEATURE_FILES
+from hf_dst.training.features import delete_features
 from hf_dst.training.finishing import finish
 from hf_dst.training.folder import (
     NORMALIZER_FOLDER,
@@ -88,8 +88,8 @@ def _train_model(
     if accelerator.is_main_process:
         model.save_pretrained(out)
         write_summary(out, summary)
-        for file in (out / WORK_FOLDER).glob(FEATURE_FILES) if stopped != TIME_LIMIT else ():
-            file.unlink()
+        if stopped != TIME_LIMIT:
+            delete_features(out / WORK_FOLDER)
         logger.info("Saved the best model in %s (%s)", out, stopped)
     accelerator.wait_for_everyone()
     accelerator.free_memory()

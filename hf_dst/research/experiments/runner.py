@@ -19,6 +19,7 @@ from hf_dst.research.experiments.study import Study
 from hf_dst.research.experiments.zero_shot.measure import HeldOut, oracle_checksum
 from hf_dst.research.experiments.zero_shot.plan import HeldOutRun
 from hf_dst.training import provenance
+from hf_dst.training.features import FeatureCache
 from hf_dst.training.recipe import Recipe
 from hf_dst.training.run import train
 from hf_dst.training.starting import with_typed_options
@@ -95,7 +96,8 @@ def run_study(study: Study, data: Path, out: Path, models: Path, only: Sequence[
         }
         if isinstance(run, HeldOutRun):
             held_out = HeldOut(run, models, schema)
-            facts |= held_out.measure(read("validation"), read(run.split), out, features)
+            with FeatureCache(held_out.model, features).tracking():
+                facts |= held_out.measure(read("validation"), read(run.split), out)
         else:
             facts |= measure(run)
         write_record(study, out, name, facts)

@@ -26,7 +26,6 @@ from hf_dst.scoring.protocols import ScoringProtocol
 from hf_dst.scoring.score import RESAMPLES
 from hf_dst.tracking.backends import load_model
 from hf_dst.tracking.tracker import Tracker
-from hf_dst.training.features import FeatureCache
 from hf_dst.training.splits import fixed_sample
 
 Dialogues = Sequence[LabeledDialogue]
@@ -71,16 +70,21 @@ class HeldOut:
 
     def __init__(self, run: HeldOutRun, models: Path, dataset: Schema) -> None:
         self._run, self._domain = run, find_domain(dataset, run.domain)
-        self._model = load_model(str(models / str(run.tracker)), None)
-        assert self._model.schema is not None
-        self._schema = schema_with(self._model.schema, dataset, self._domain)
+        self.model = load_model(str(models / str(run.tracker)), None)
+        assert self.model.schema is not None
+        self._schema = schema_with(self.model.schema, dataset, self._domain)
         self._slots = [slot.key for slot in dataset.slots if slot.domain == self._domain]
-        self._predict = Sweep(self._model, self._schema, self._domain)
+        self._predict = Sweep(self.model, self._schema, self._domain)
 
     def _counts(self, predictions: list[Prediction], dialogues: Dialogues) -> list[Counts]:
         counter = MetricCounter(ScoringProtocol(), [slot.lower() for slot in self._slots], ())
         predicted, gold = (collect(numbered(rows, "row")) for rows in (predictions, dialogues))
         return list(map(counter.count, align(predicted, gold)))
+
+    def _using_domain(self, split: Dialogues) -> Dialogues:
+        if not (dialogues := [labeled for labeled in split if uses(labeled, self._domain)]):
+            raise DSTError(f"no dialogue of a split uses {self._domain!r}; hold out another domain")
+        return dialogues
 
     def _scorer(self, split: Dialogues) -> tuple[Any, list[Counts]]:
         """Prepare to score the dialogues of a split that use the held-out domain.
@@ -89,8 +93,7 @@ class HeldOut:
             A function from a source of domains and a β to each dialogue's counts, and the counts
             of predicting nothing.
         """
-        if not (dialogues := [labeled for labeled in split if uses(labeled, self._domain)]):
-            raise DSTError(f"no dialogue of a split uses {self._domain!r}; hold out another domain")
+        dialogues = self._using_domain(split)
         tracked = cache(lambda *setup: self._counts(self._predict(dialogues, *setup), dialogues))
         nothing = [
             Prediction(d.id, turn, {}, []) for d in dialogues for turn in range(len(d.labels))
@@ -103,8 +106,8 @@ class HeldOut:
 
     def _attentions(self) -> dict[str, Any]:
         """Return the attention of the domain's slots on the example, plain and then modulated."""
-        self._model.config.modulation_beta = PAPER_BETA
-        tracker, shown = Tracker(self._model, self._schema), {}
+        self.model.config.modulation_beta = PAPER_BETA
+        tracker, shown = Tracker(self.model, self._schema), {}
         for name, domains in (("before", []), ("after", [self._domain])):
             result = tracker.start().step(
                 self._run.example, domains=domains, output_attentions=True
@@ -116,20 +119,12 @@ class HeldOut:
         return shown
 
     def _special_shares(self, split: Dialogues) -> dict[str, float]:
-        dialogues = [labeled for labeled in split if uses(labeled, self._domain)]
-        tracker, tokenizer = Tracker(self._model, self._schema), self._model.tokenizer
+        tracker, tokenizer = Tracker(self.model, self._schema), self.model.tokenizer
         tokens = (tokenizer.cls_token, tokenizer.sep_token)
-        sample = fixed_sample(dialogues, _ATTENDED_DIALOGUES)
+        sample = fixed_sample(self._using_domain(split), _ATTENDED_DIALOGUES)
         return special_shares(tracker, tokens, self._domain, sample)
 
-    def measure(
-        self, validation: Dialogues, test: Dialogues, out: Path, features: Path
-    ) -> dict[str, Any]:
-        """Return the run's figures. A wholly frozen encoder is read from the cache `features`."""
-        with FeatureCache(self._model, features).tracking():
-            return self._measure(validation, test, out)
-
-    def _measure(self, validation: Dialogues, test: Dialogues, out: Path) -> dict[str, Any]:
+    def measure(self, validation: Dialogues, test: Dialogues, out: Path) -> dict[str, Any]:
         """Choose β on validation, preferring the nearest to 1 among equals, and score on test."""
         count, nothing = self._scorer(validation)
         betas = sorted({*self._run.betas, 1.0}, key=lambda beta: (abs(beta - 1), beta))
