@@ -36,17 +36,14 @@ def for_epoch(
     return [generated[i % len(generated)] for i in range(epoch * count, (epoch + 1) * count)]
 
 
-def _labelled_by(
-    teacher: str, dialogues: Sequence[LabeledDialogue], schema: Schema
-) -> list[LabeledDialogue]:
+def labelled_by(teacher: Tracker, dialogues: Sequence[LabeledDialogue]) -> list[LabeledDialogue]:
     """The dialogues with a model's states in place of their labels, and spans derived for them."""
-    tracker = Tracker.from_pretrained(teacher, schema=schema)
-    tracked = tracker.stream(labeled.dialogue for labeled in dialogues)
+    tracked = teacher.stream(labeled.dialogue for labeled in dialogues)
     relabelled = (
-        (teacher, replace(labeled, labels=tuple(TurnLabel(one.state) for one in predictions)))
+        (labeled.id, replace(labeled, labels=tuple(TurnLabel(one.state) for one in predictions)))
         for labeled, predictions in zip(dialogues, tracked, strict=True)
     )
-    return check(relabelled, schema).dialogues
+    return check(relabelled, teacher.schema).dialogues
 
 
 def generate_for_run(
@@ -70,5 +67,5 @@ def generate_for_run(
     dialogues = generate(with_training_values(schema, own), held_out + count, recipe.seed)
     train = dialogues[held_out:]
     if recipe.teacher:
-        train = _labelled_by(recipe.teacher, train, schema)
+        train = labelled_by(Tracker.from_pretrained(recipe.teacher, schema=schema), train)
     return train, dialogues[:held_out]
