@@ -30,7 +30,8 @@ def check(schema, labeled):
     assert labeled.labels and len(labeled.labels) == len(labeled.dialogue.turns)
     for number, label in enumerate(labeled.labels):
         assert {span.slot for span in label.spans} == updates(before, label.state).keys()
-        assert {one.slot for one in label.spans + label.offers} <= set(schema.keys)
+        assert {one.slot for one in label.spans} <= set(schema.keys)
+        assert {one.slot for one in label.offers} <= {slot.key for slot in schema.requestable}
         assert label.intent in (None, NO_INTENT, *(intent.key for intent in schema.intents))
         assert all(map(schema.find_requestable, label.requested or ()))
         for one in label.spans + label.offers:

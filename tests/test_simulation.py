@@ -48,7 +48,7 @@ def says(slot, support, text):
 
 def check(schema, labeled, is_literal=False):
     """Replay the updates. With `is_literal`, a value must be said, or have been named before."""
-    slots = {slot.key: slot for slot in schema.slots}
+    slots = {slot.key: slot for slot in schema.requestable}
     state, named = {}, set()
     for number, (turn, label) in enumerate(
         zip(labeled.dialogue.turns, labeled.labels, strict=True)

@@ -74,7 +74,10 @@ def test_the_example_of_the_manual():
     ]
     assert offer.marks_offers and offer.requested == ("bikes-quote",)
     assert [(s.value, s.removed) for s in correction.spans] == [("10:30", False), ("chain", True)]
-    assert [(o.value, o.evidence.speaker) for o in correction.offers] == [("09:00", "user")]
+    assert [(o.value, o.evidence.speaker) for o in correction.offers] == [
+        ("$60", "system"),
+        ("09:00", "user"),
+    ]
     assert correction.state["bikes-work"] == "brakes"
     assert [label.intent for label in second.labels] == [NO_INTENT, "bikes-status"]
     assert [label.assigned for label in second.labels] == [{"bikes-ticket": "R-2291"}, {}]

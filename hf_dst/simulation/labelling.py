@@ -98,7 +98,7 @@ def labelled(schema: Schema, script: Script, id: str) -> LabeledDialogue:
                 _state(held),
                 domains=tuple(dict.fromkeys(domain_of(key) for key in about if key)),
                 spans=tuple(spans),
-                offers=tuple(offer for offer in offers if offer.slot in slots),
+                offers=tuple(offers),
                 marks_offers=True,
                 intent=line.intent,
                 requested=tuple(dict.fromkeys(requested)),

@@ -90,7 +90,7 @@ def label_dialogue(row: Mapping[str, Any], schema: Schema) -> LabeledDialogue:
             break
         spans = tuple(filter(None, found))
         state = updated(state, {span.slot: span.value for span in spans})
-        offers = tuple(one for one in offered if one.evidence and slots[one.slot].informable)
+        offers = tuple(one for one in offered if one.evidence)
         label = TurnLabel(state, spans=spans, offers=offers, marks_offers=True)
         labels.append(with_frames(label, user_frames(user), current_domains(labels)))
         turns.append(Turn(system["utterance"], user["utterance"]))

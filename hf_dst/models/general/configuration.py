@@ -20,6 +20,7 @@ class GeneralConfig(TrackerConfig):
         max_slots: The same for the slots of one domain.
         negative_slots: How many unchanged slots of a turn training asks about.
         kept_intent_rate: The share of turns that keep their intent whose intent training asks.
+        mistake_rate: How often training puts a mistake into the state, for the turn to correct.
     """
 
     model_type = "general"
@@ -34,6 +35,7 @@ class GeneralConfig(TrackerConfig):
         max_slots: int = 32,
         negative_slots: int = 3,
         kept_intent_rate: float = 0.3,
+        mistake_rate: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -45,4 +47,5 @@ class GeneralConfig(TrackerConfig):
         self.max_slots = check_range("max_slots", max_slots, 1)
         self.negative_slots = check_range("negative_slots", negative_slots, 1)
         self.kept_intent_rate = check_range("kept_intent_rate", kept_intent_rate, 0.01, 1)
+        self.mistake_rate = check_range("mistake_rate", mistake_rate, 0, 1)
         check_range("max_tokens", self.max_tokens, 32)

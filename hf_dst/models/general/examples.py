@@ -1,7 +1,8 @@
 """Make the general model's training examples from a labelled dialogue.
 
-Each turn is seen with the state that the labels give for the turn before (teacher forcing). An
-example asks about every slot that changes, and about a few unchanged ones as hard negatives.
+Each turn is seen with the state that the labels give for the turn before (teacher forcing), now and
+then with a mistake in it. An example asks about every slot that changes, and about a few unchanged
+ones as hard negatives.
 """
 
 import random
@@ -18,6 +19,7 @@ from hf_dst.core.state import DONTCARE, ITEM_SEPARATOR, alternatives, domain_of
 from hf_dst.models.general.batching import batch_inputs, padded
 from hf_dst.models.general.decoding import listed_mentions
 from hf_dst.models.general.memory import list_change, remember
+from hf_dst.models.general.mistakes import MistakeMaker
 from hf_dst.models.general.questions import Question, QuestionBuilder, held_items
 from hf_dst.models.general.targets import SlotTargets, difficulty, intent_targets
 from hf_dst.models.general.window import Window
@@ -28,6 +30,9 @@ if TYPE_CHECKING:
     from hf_dst.models.general.processing import GeneralProcessor
 
 _RIVAL_INTENTS = 2
+_CLAIMING_SLOTS = (
+    2  # unchanged slots that are asked about because the window names a value of theirs
+)
 _WRONG_LAST_INTENT = 0.2  # how often the last intent is replaced, as a mistake would leave it
 _UNRELATED_DOMAIN = 0.1  # how often a domain that the turn is not about is asked
 
@@ -68,6 +73,7 @@ class ExampleMaker:
     def __init__(self, processor: "GeneralProcessor", labeled: LabeledDialogue) -> None:
         self._processor, self._catalog, self._labeled = processor, processor.catalog, labeled
         self._rng = random.Random(f"{labeled.id} {labeled.dialogue.turns}")
+        self._with_mistake = MistakeMaker(self._catalog, labeled.labels, self._rng)
         self._mentions: dict[int, list[Support]] = defaultdict(list)
         for support in _mentions(labeled):
             if support.evidence and support.value and support.slot in self._catalog.slots:
@@ -89,8 +95,12 @@ class ExampleMaker:
                     if is_last or (window.has_user_text and window.locate(one.evidence))
                 ]
                 waiting = [one for one in waiting if one not in due]
-                builder = self._processor.question_builder(window, memory)
-                asked = self._slots(builder, label, due) + (self._intents(builder, label) * is_last)
+                seen, updates = memory, due
+                if self._rng.random() < self._processor.config["mistake_rate"]:
+                    seen, updates = self._with_mistake(window, memory, label, due)
+                builder = self._processor.question_builder(window, seen)
+                asked = self._slots(builder, label, updates)
+                asked += self._intents(builder, label) * is_last
                 if asked:
                     yield WindowExample([], {}, window=window, asked=asked)
                 memory = self._advance(window, memory, due, label)
@@ -124,7 +134,9 @@ class ExampleMaker:
                 targets = SlotTargets(builder.window, question, label)(own, held)
                 (answered if targets["answered"] else others).append((question, targets))
         others.sort(key=lambda pair: -difficulty(pair[0], changed, rng))
-        return answered + others[: self._processor.config["negative_slots"]]
+        count = self._processor.config["negative_slots"]
+        claiming = [pair for pair in others[count:] if (pair[1]["claims"] == 1).any()]
+        return answered + others[:count] + claiming[:_CLAIMING_SLOTS]
 
     def _intents(self, builder: QuestionBuilder, label: TurnLabel) -> Asked:
         """The turn's intent, the last one, and rivals that share words with the window."""

@@ -7,7 +7,7 @@ A question's targets, each IGNORED where the labels do not say:
     start, choice: the positions of the supporting words and of the option taken, 0 for a span.
     ends: for each position that starts a span, where that ends.
     tags: for each position, the independent tags of `layout.Tag`.
-    claims: for each position, whether it is part of the slot's new value.
+    claims: for each position, whether it is part of a value of the slot, new or only named.
 """
 
 import random
@@ -98,9 +98,9 @@ class SlotTargets:
             return next(iter(offered), None)
         return marked if support.kind != "none" or entry.type.has_form else None
 
-    def _point(self, span: Span, claims: bool = True) -> None:
+    def _point(self, span: Span) -> None:
         self._targets["ends"][span.first] = span.last
-        self._targets["claims"][span.tokens] |= claims
+        self._targets["claims"][span.tokens] = 1
 
     def _set(self, support: Support) -> None:
         targets, label = self._targets, support.value or ""
@@ -147,13 +147,15 @@ class SlotTargets:
             if targets["operation"] != Output.CLEAR:
                 targets["operation"][...] = Output.SET
             (self._edit if entry.slot.multiple else self._set)(support)
+        for span, _ in self._offers:  # so that its rivals learn whose words these are
+            targets["claims"][span.tokens] = 1
         is_mentioned = False
         if self._label.marks_offers and not entry.is_closed and entry.slot.informable:
             targets["tags"][can_start, _MENTION] = 0
             for span, value in self._offers:
                 if held is None or not _is(value, held):
                     targets["tags"][span.first, _MENTION] = is_mentioned = True
-                    self._point(span, claims=False)
+                    self._point(span)
         if self._label.requested is not None:
             targets["requested"][...] = entry.key in self._label.requested
         targets["answered"][...] = bool(supports) or is_mentioned or targets["requested"] == 1

@@ -155,9 +155,10 @@ class Targets:
             domains = set(labeled.labels[max(0, turn - 1)].domains)
             offered = self._offers(exchange, domains, names)
             for offer in labeled.labels[turn].offers:
-                if (at := offer.evidence) and (
-                    span := exchange.tokens.locate(SYSTEM, at.start, at.end)
-                ):
+                at = offer.evidence
+                if offer.slot not in self._columns or at is None or at.speaker != "system":
+                    continue
+                if span := exchange.tokens.locate(SYSTEM, at.start, at.end):
                     offered[self._columns[offer.slot]] = at.text.lower(), span
             for column, (value, span) in offered.items():
                 offers[turn, column], offer_spans[turn, column] = (
