@@ -8,7 +8,7 @@ from pathlib import Path
 from hf_dst import DSTError
 from hf_dst.core.outputs import write_json
 from hf_dst.research.experiments.any_schema.ablation import PUBLIC, START, TEACHER, Ablation
-from hf_dst.research.experiments.any_schema.tables import FORMAT_VERSION
+from hf_dst.research.experiments.any_schema.tables import FORMAT_VERSION, ablation_table
 from hf_dst.training import provenance
 from hf_dst.training.recipe import load_recipe
 
@@ -32,5 +32,6 @@ try:
     facts = {"format_version": FORMAT_VERSION, "commit": provenance.commit()}
     for run in given.run or RUNS:
         write_json(given.out / f"{run}.json", facts | ablation.measure(run))
+    print(ablation_table(given.out, RUNS))
 except DSTError as error:
     sys.exit(str(error))

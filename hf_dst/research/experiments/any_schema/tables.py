@@ -1,6 +1,9 @@
-"""The tables of `docs/general.md`, from the records that `scripts/any_schema.py` writes."""
+"""The tables of `docs/general.md`, from the records that two scripts write.
 
-from collections.abc import Mapping
+They are `scripts/any_schema.py` and `scripts/source_ablation.py`.
+"""
+
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +32,7 @@ _SHARES = (
     ("bfcl", "no_call", "BFCL irrelevance: no call"),
     ("bfcl", "whole_call", "BFCL simple: the whole call"),
 )
+_ABLATED = {"joint_goal_accuracy": "joint goal accuracy", "slot_f1": "slot F1"}
 
 
 def _records(folder: Path, part: str) -> dict[str, Mapping[str, Any]]:
@@ -61,3 +65,20 @@ def any_schema_tables(folder: Path) -> list[str]:
     ]
     tables = ((_STATES_HEADER, states), (_SHARES_HEADER, shares))
     return [table(header, rows) for header, rows in tables if rows]
+
+
+def ablation_table(folder: Path, runs: Sequence[str]) -> str:
+    """The table of those `runs` of the source ablation that have a record in `folder`."""
+    paths = {run: path for run in runs if (path := folder / f"{run}.json").exists()}
+    scores = {
+        run: read_versioned(path, FORMAT_VERSION, "experiment record")["scores"]
+        for run, path in paths.items()
+    }
+    first = next(iter(scores.values()))
+    header = ["run", *(f"{name}: {title}" for name in first for title in _ABLATED.values())]
+    rows = [
+        [run, *(with_interval(sets[name], metric) for name in first for metric in _ABLATED)]
+        for run, sets in scores.items()
+    ]
+    nothing = (f"{one['baseline'][metric]:.2f}" for one in first.values() for metric in _ABLATED)
+    return table(header, [*rows, ["predict nothing", *nothing]])
