@@ -7,13 +7,13 @@ from pathlib import Path
 
 from hf_dst import DSTError
 from hf_dst.core.outputs import write_json
-from hf_dst.research.experiments.any_schema.ablation import PUBLIC, START, TEACHER, Ablation
+from hf_dst.research.experiments.any_schema.ablation import Ablation, runs_of
 from hf_dst.research.experiments.any_schema.tables import FORMAT_VERSION, ablation_table
 from hf_dst.training import provenance
 from hf_dst.training.recipe import load_recipe
 
 RECIPE = "general/small"
-RUNS = [START, PUBLIC, *load_recipe(RECIPE).sources, TEACHER]
+RUNS = runs_of(load_recipe(RECIPE))
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("--run", action="append", choices=RUNS, help="one run; by default, all")

@@ -50,6 +50,11 @@ class _Drawn(TrainingSource):
         return self._samples[index]
 
 
+def runs_of(recipe: Recipe) -> list[str]:
+    """The names of all runs, with the one that the others continue first."""
+    return [START, PUBLIC, *recipe.sources, TEACHER]
+
+
 def draw_turns(source: TrainingSource, turns: int, seed: str) -> Iterator[Sample]:
     """Yield random dialogues until they have so many turns, since their lengths differ widely."""
     rng = random.Random(seed)
