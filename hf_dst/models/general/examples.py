@@ -30,9 +30,7 @@ if TYPE_CHECKING:
     from hf_dst.models.general.processing import GeneralProcessor
 
 _RIVAL_INTENTS = 2
-_CLAIMING_SLOTS = (
-    2  # unchanged slots that are asked about because the window names a value of theirs
-)
+_CLAIMING_SLOTS = 2  # unchanged slots that are asked about because the window names their value
 _WRONG_LAST_INTENT = 0.2  # how often the last intent is replaced, as a mistake would leave it
 _UNRELATED_DOMAIN = 0.1  # how often a domain that the turn is not about is asked
 

@@ -13,9 +13,8 @@ from typing import Any
 
 from accelerate import Accelerator
 
-from hf_dst.corpora.sgd import read_sgd, split_files
-from hf_dst.formats.schemas import load_schema
 from hf_dst.models.base import SchemaModel, TrackerModel
+from hf_dst.research.experiments.any_schema.services import validation_services
 from hf_dst.scoring.score import score
 from hf_dst.sources.base import Sample, TrainingSource
 from hf_dst.tracking.backends import load_model
@@ -27,7 +26,6 @@ from hf_dst.training.generated import labelled_by
 from hf_dst.training.loop import Loop
 from hf_dst.training.mixture import WeightedSource
 from hf_dst.training.recipe import Recipe
-from hf_dst.training.splits import fixed_sample
 from hf_dst.training.starting import create_model, with_typed_options
 from hf_dst.training.validation import predict_samples
 
@@ -66,10 +64,8 @@ def draw_turns(source: TrainingSource, turns: int, seed: str) -> Iterator[Sample
 
 def _seen_services(root: Path) -> list[Sample]:
     """Validation dialogues of SGD with none of the unseen services that the results report on."""
-    dev, seen = read_sgd(root, "dev"), set(load_schema(list(split_files(root, "train")[0])).domains)
-    dialogues = [one for one in dev.dialogues if seen.issuperset(dev.services[one.id])]
-    parts = dev.parts(fixed_sample(dialogues, _SERVICE_DIALOGUES))
-    return [(schema, one) for schema, group in parts for one in group]
+    dev, _, dialogues = validation_services(root, _SERVICE_DIALOGUES, unseen=False)
+    return [(schema, one) for schema, group in dev.parts(dialogues) for one in group]
 
 
 class Ablation:

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from hf_dst.core.dialogue import NO_INTENT
+from hf_dst.core.dialogue import NO_INTENT, LabeledDialogue
 from hf_dst.core.prediction import Prediction
 from hf_dst.core.schema import Schema
 from hf_dst.core.state import domain_of
-from hf_dst.corpora.sgd import Frames, read_sgd, split_files
+from hf_dst.corpora.sgd import Frames, Split, read_sgd, split_files
 from hf_dst.data.labeled import checksum
 from hf_dst.formats.schemas import load_schema
 from hf_dst.models.base import SchemaModel
@@ -51,16 +51,23 @@ def score_intents(
     }
 
 
+def validation_services(
+    root: Path, size: int | None, *, unseen: bool
+) -> tuple[Split, list[str], list[LabeledDialogue]]:
+    """SGD's validation split, its unseen services, and the dialogues with or without those."""
+    dev = read_sgd(root, "dev")
+    seen = load_schema(list(split_files(root, "train")[0])).domains
+    new = {name for names in dev.services.values() for name in names}.difference(seen)
+    dialogues = [one for one in dev.dialogues if new.isdisjoint(dev.services[one.id]) != unseen]
+    return dev, sorted(new), list(fixed_sample(dialogues, size))
+
+
 def measure_services(model: SchemaModel, root: Path, size: int | None = None) -> dict[str, Any]:
     """Each dialogue is tracked under the schema of its services, as SGD's task has it.
 
     With a `size`, only so many dialogues are tracked, and they are the same for every model.
     """
-    dev = read_sgd(root, "dev")
-    seen = load_schema(list(split_files(root, "train")[0])).domains
-    unseen = sorted({name for names in dev.services.values() for name in names}.difference(seen))
-    dialogues = [one for one in dev.dialogues if set(dev.services[one.id]).intersection(unseen)]
-    dialogues = fixed_sample(dialogues, size)
+    dev, unseen, dialogues = validation_services(root, size, unseen=True)
     samples = [(schema, one) for schema, group in dev.parts(dialogues) for one in group]
     predictions = predict_samples(model, samples)
     figures = {
