@@ -91,6 +91,20 @@ def test_a_run_that_restarts_its_schedule_can_be_given_more_epochs(run, tmp_path
         run(restarts, "epochs=1")
 
 
+def test_a_finished_run_can_be_given_another_round(run, tmp_path):
+    settings = ("epochs=1.5", "validate_steps=100")
+    first = run(*settings)
+    longer, whole = run(*settings, "rounds=2"), run(*settings, "rounds=2", out="whole")
+    assert [one["step"] for one in whole["validations"]] == [first["steps"], 2 * first["steps"]]
+    assert longer["validations"] == whole["validations"]
+    torch.testing.assert_close(
+        *(load_file(tmp_path / out / STATE_FILE) for out in ("out", "whole"))
+    )
+    (tmp_path / "out" / "training.json").unlink()
+    with pytest.raises(DSTError, match="raise rounds"):
+        run(*settings)
+
+
 def test_a_fraction_of_an_epoch(run):
     assert run("epochs=1.5")["steps"] == 9  # 24 dialogues in batches of 4
 

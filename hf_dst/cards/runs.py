@@ -51,4 +51,5 @@ def corpora(record: Record) -> list[Record]:
 
 def dialogues_drawn(run: Record, source: Record) -> int:
     """How many different dialogues of a weighted source the run's epochs cover."""
-    return round(source["dialogues"] * min(1, source["weight"] * run["recipe"]["epochs"]))
+    epochs = run["recipe"]["epochs"] * run["recipe"].get("rounds", 1)
+    return round(source["dialogues"] * min(1, source["weight"] * epochs))

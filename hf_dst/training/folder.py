@@ -50,6 +50,8 @@ def finished_summary(out: Path, recipe: Recipe) -> dict[str, Any] | None:
         return None
     if recipe.restart_schedule and recipe.epochs > summary["recipe"].get("epochs", 0):
         return None
+    if recipe.rounds > summary["recipe"].get("rounds", 1):
+        return None
     del summary["format_version"]
     return summary
 

@@ -64,14 +64,14 @@ class Loop:
         self.recipe, self.accelerator = recipe, accelerator
         self.out, self.progress = out, progress
         self._clock, self._rate = time.monotonic(), 1.0
-        self._use(data, recipe.epochs)
+        self._use(data, recipe.epochs, recipe.rounds)
         self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self.best: Tensors = {}
         optimizer = create_optimizer(self.weights, recipe, accelerator.device)
         self.wrapped, self.optimizer = accelerator.prepare(model, optimizer)
 
-    def _use(self, data: TrainingData, epochs: float) -> None:
-        """Prepare the first epoch of `data`, and count the steps that `epochs` of it take."""
+    def _use(self, data: TrainingData, epochs: float, rounds: int = 1) -> None:
+        """Prepare the first epoch of `data`, and count the steps that `rounds` of `epochs` take."""
         self.data, self.epochs = data, Epochs(self.model, data, self.recipe)
         self.processor = self.epochs.processor
         self.features: FeatureCache | None = None
@@ -79,7 +79,9 @@ class Loop:
         if not self._plan:
             raise DSTError("the training split has no turns; give dialogues that have some")
         self._planned_epoch, self.steps_an_epoch = 0, len(self._plan)
-        self.steps = math.ceil(self.steps_an_epoch * epochs)
+        steps_a_round = math.ceil(self.steps_an_epoch * epochs)
+        self.steps = steps_a_round * rounds
+        self._period = self.steps_an_epoch if self.recipe.restart_schedule else steps_a_round
 
     @property
     def examples(self) -> list[Example]:
@@ -115,8 +117,10 @@ class Loop:
         }
         with located(self.out / STATE_FILE):
             check_fit(saved, expected)
-            if self.recipe.restart_schedule and self.progress.step > self.steps:
-                raise DSTError(f"has trained for over {self.recipe.epochs:g} epochs; raise epochs")
+            if self.progress.step > self.steps:
+                setting = "epochs" if self.recipe.restart_schedule else "rounds"
+                count = getattr(self.recipe, setting)
+                raise DSTError(f"has trained for over {count:g} {setting}; raise {setting}")
         self.load_weights(saved["weights"])
         self.best = saved.get("best", {})
         load_state(self.optimizer, moments)
@@ -144,8 +148,7 @@ class Loop:
     def update(self, batches: list[list[int]]) -> float:
         """Take one optimiser step on this process's share of the batches. Returns the mean loss."""
         accelerator, step = self.accelerator, self.progress.step
-        period = self.steps_an_epoch if self.recipe.restart_schedule else self.steps
-        scale = self._rate * schedule(step % period, period, self.recipe.warmup)
+        scale = self._rate * schedule(step % self._period, self._period, self.recipe.warmup)
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak_lr"] * scale
         self.model.train()
@@ -232,7 +235,8 @@ class Loop:
                 if progress.step % recipe.log_steps == 0:
                     self._log(bar, sum(losses) / len(losses))
                     losses = []
-                if progress.step % (recipe.validate_steps or self.steps_an_epoch) == 0:
+                interval = recipe.validate_steps or self.steps_an_epoch
+                if progress.step % interval == 0 or progress.step % self._period == 0:
                     self._validate()
                 elif progress.step % recipe.save_steps == 0:
                     self._save()

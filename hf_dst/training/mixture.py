@@ -17,7 +17,7 @@ from hf_dst.training.recipe import Recipe
 from hf_dst.training.splits import fixed_sample
 
 _FINGERPRINTED = 200  # dialogues of a source, evenly spread, that stand for it in a checksum
-_DISTRACTORS = 3  # at most, for one dialogue
+_DISTRACTORS = 8  # at most, for one dialogue
 
 
 @dataclass(frozen=True)

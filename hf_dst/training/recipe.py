@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 # These may differ when a run is resumed: they do not affect what a step computes.
 ADJUSTABLE = {
     *("max_minutes", "save_steps", "log_steps", "report_to", "corpora", "feature_folder"),
-    *("distill_into", "student_overrides"),
+    *("distill_into", "student_overrides", "rounds"),
 }
 # A tracker's recipe sets these for its normaliser too.
 _SHARED = {
@@ -74,6 +74,7 @@ class Recipe(BaseModel):
     rides: float = Field(0, ge=0, le=1)  # the rate of this rewrite of `corpora.rewrites`
 
     epochs: float = Field(1, gt=0)
+    rounds: int = Field(1, gt=0)
     final_epochs: float = Field(2, ge=0)
     batch_size: int = Field(4, gt=0)
     gradient_accumulation: int = Field(1, gt=0)
@@ -194,7 +195,7 @@ def differences(recipe: Recipe, other: Recipe) -> dict[str, tuple[Any, Any]]:
 
     def flat(source: Recipe) -> dict[str, Any]:
         options = {f"model.{name}": value for name, value in source.model.items()}
-        return source.model_dump(exclude={"model", "seed", *ADJUSTABLE}) | options
+        return source.model_dump(exclude={"model", "seed", *ADJUSTABLE} - {"rounds"}) | options
 
     ours, theirs = flat(recipe), flat(other)
     pairs = {name: (ours.get(name), theirs.get(name)) for name in ours | theirs}

@@ -29,9 +29,9 @@ from hf_dst.models.tokens import Arrays
 if TYPE_CHECKING:
     from hf_dst.models.general.processing import GeneralProcessor
 
-_RIVAL_INTENTS = 2
+_RIVALS_OF_KEPT_INTENT, _RIVALS_OF_NEW_INTENT = 2, 5
 _CLAIMING_SLOTS = 2  # unchanged slots that are asked about because the window names their value
-_WRONG_LAST_INTENT = 0.2  # how often the last intent is replaced, as a mistake would leave it
+_WRONG_LAST_INTENT = 0.4  # how often the last intent is replaced, as a mistake would leave it
 _UNRELATED_DOMAIN = 0.1  # how often a domain that the turn is not about is asked
 
 Asked = list[tuple[Question, Arrays]]
@@ -147,7 +147,8 @@ class ExampleMaker:
             if len(label.spans) > 1 and rng.random() < _WRONG_LAST_INTENT:
                 domain = catalog.domain_of(label.intent)
                 foreign = [key for key, one in catalog.intents.items() if one.domain != domain]
-                memory = replace(memory, intent=rng.choice([None, *foreign]))
+                # After such a mistake the right domain would have no values to give it away.
+                memory = replace(memory, intent=rng.choice([None, *foreign]), state={})
                 builder = self._processor.question_builder(builder.window, memory)
         keys = [key for key in (label.intent, memory.intent) if key in catalog.intents]
         rivals = sorted(
@@ -156,7 +157,8 @@ class ExampleMaker:
                 -len(catalog.intents[key].words & builder.window.all_stems) - 2 * rng.random()
             ),
         )
-        keys = list(dict.fromkeys([*keys, *rivals]))[: 1 + _RIVAL_INTENTS]
+        count = _RIVALS_OF_KEPT_INTENT if label.intent == memory.intent else _RIVALS_OF_NEW_INTENT
+        keys = list(dict.fromkeys([*keys, *rivals]))[: 1 + count]
         questions = (builder.about_intent(catalog.intents[key]) for key in keys)
         return [(question, intent_targets(question, label.intent)) for question in questions]
 
