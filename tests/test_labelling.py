@@ -255,7 +255,7 @@ def test_labels_from_an_llm(cli):
     assert (label.state, label.requested) == ({"book-port": "Oban"}, ("book-guests",))
 
 
-def test_logs_without_calls_go_to_the_general_model(cli, monkeypatch):
+def test_logs_without_calls_go_to_the_large_general_model(cli, monkeypatch):
     asked = []
 
     def load(model, schema, device):
@@ -268,7 +268,7 @@ def test_logs_without_calls_go_to_the_general_model(cli, monkeypatch):
     command = logs(said("found", "#book port[Oban] ?guests"), said("empty", "Hi"))
     cli(*command, "--schema", "tools.json")
     empty, found = (one.labels[0] for one in read("labelled.csv"))
-    assert asked == ["general"] and (empty.state, empty.intent) == ({}, "")
+    assert asked == ["general-large"] and (empty.state, empty.intent) == ({}, "")
     assert (found.state, found.requested) == ({"book-port": "Oban"}, ("book-guests",))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hf_dst import __version__
-from hf_dst.registry.methods import default_model
+from hf_dst.registry.methods import default_model, labelling_model
 from hf_dst.serving.settings import Settings
 
 _SOURCES = "JSON Lines, JSON, chat logs, CSV, TSV, a workbook, Parquet or a dataset folder"
@@ -112,7 +112,7 @@ def _label_flags(parser: ArgumentParser) -> None:
     parser.add_argument("file", help="chat logs, or any other file of dialogues")
     _split_flag(parser, "train")
     _schema_flag(parser, "what to label (default: the tools in the logs)")
-    help = f"a tracker that labels them (default: {_FOR_SCHEMA}, for logs with no calls)"
+    help = f"a tracker that labels them (default: {labelling_model()}, for logs with no calls)"
     parser.add_argument("--model", help=help)
     parser.add_argument("--device", help="a torch device (default: cuda if there is one, else cpu)")
     _draft_flags(parser, "labelled.csv", "is sent the dialogues and labels them")

@@ -23,8 +23,8 @@ from hf_dst.labelling.llm import CUT_OFF, LlmClient
 from hf_dst.labelling.llm_labels import ask_for_labels
 from hf_dst.labelling.logs import Log, logged_schema, read_logs
 from hf_dst.labelling.rewording import reword
+from hf_dst.registry.methods import labelling_model
 from hf_dst.simulation.labelling import labelled
-from hf_dst.tracking.locations import model_name
 
 
 def _beside(out: Path, ending: str) -> Path:
@@ -100,7 +100,7 @@ def _from_model(
 ) -> tuple[list[Draft], Schema]:
     from hf_dst.tracking.tracker import Tracker
 
-    model = model_name(arguments.model, has_schema=True)
+    model = arguments.model or labelling_model()
     tracker = Tracker.from_pretrained(model, schema=schema, device=arguments.device)
     dialogues = [log.dialogue for log in logs]
     tracked = tqdm(tracker.stream(dialogues), "Tracking", len(logs), leave=False, disable=None)

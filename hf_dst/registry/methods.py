@@ -39,6 +39,7 @@ class Method:
             `Tracker.from_pretrained` and `--model` then accept.
         default_with_schema: Which of those is used when a schema is given and no model is.
         default_without_schema: Which of those is used when neither is given.
+        default_for_labelling: Which of those `hf-dst data label` uses when none is named.
         handles_large_schemas: Whether a step stays quick with thousands of values or hundreds of
             slots. `hf-dst benchmark` then times it with such schemas too.
         benchmark_models: Its named models or recipes that `hf-dst benchmark` times by default.
@@ -63,6 +64,7 @@ class Method:
     named_models: Mapping[str, Path] = field(default_factory=dict)
     default_with_schema: str | None = None
     default_without_schema: str | None = None
+    default_for_labelling: str | None = None
     handles_large_schemas: bool = False
     benchmark_models: Sequence[str] = ()
     benchmark_reference: str | None = None
@@ -189,6 +191,11 @@ def default_model(has_schema: bool) -> str:
         for method in _methods.values()
     )
     return next(filter(None, names))
+
+
+def labelling_model() -> str:
+    """The name of the model that drafts labels, where accuracy matters more than speed."""
+    return next(filter(None, (method.default_for_labelling for method in _methods.values())))
 
 
 def method_of(model_name: str) -> Method:

@@ -16,6 +16,7 @@ register_method(
         "about 30 words of a description, and tracks no list of objects.",
         named_models={name: _WEIGHTS / name for name in ("general", "general-large")},
         default_with_schema="general",
+        default_for_labelling="general-large",
         handles_large_schemas=True,
     )
 )
