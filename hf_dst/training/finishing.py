@@ -39,17 +39,21 @@ def _round_to_half(model: SchemaModel) -> None:
 def _choose_threshold(
     model: TrackerModel, name: str, thresholds: Sequence[float], validation: Sequence[Sample]
 ) -> list[Prediction]:
-    """Try thresholds until joint goal accuracy falls. Returns the best one's predictions."""
+    """Try thresholds until joint goal accuracy falls. Returns the best one's predictions.
+
+    Slot F1 breaks ties.
+    """
     tried = []
     for threshold in thresholds:
         setattr(model.config, name, threshold)
         predictions = predict_samples(model, validation)
-        accuracy = score_samples(predictions, validation)[_ACCURACY]
+        scores = score_samples(predictions, validation)
+        accuracy = scores[_ACCURACY]
         logger.info("%s %g: validation joint goal accuracy %.2f", name, threshold, accuracy)
-        tried.append((accuracy, threshold, predictions))
+        tried.append((accuracy, scores["slot_f1"], threshold, predictions))
         if accuracy < max(trial[0] for trial in tried):
             break
-    _, threshold, predictions = max(tried, key=lambda trial: trial[0])
+    *_, threshold, predictions = max(tried, key=lambda trial: trial[:2])
     setattr(model.config, name, threshold)
     return predictions
 
