@@ -5,6 +5,7 @@ other run continues the first on written dialogues and as many turns of one sour
 continues with the written corpus alone is their control.
 """
 
+import hashlib
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -108,7 +109,10 @@ class Ablation:
         return loop.model
 
     def _start(self) -> Path:
-        if not (folder := self._work / START).exists():
+        """The folder of the run that others continue. Other settings get another folder."""
+        settings = (self._recipe.model_dump(), self._start_turns, self._data.checksums())
+        name = f"{START}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:12]}"
+        if not (folder := self._work / name).exists():
             samples = draw_turns(self._sources["written"], self._start_turns, "start")
             self._train(samples).save_pretrained(folder)
         return folder
