@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from transformers import AutoModel
 
 from hf_dst import DSTError, StreamingModel, Tracker
 from hf_dst.cards.summary import read_summary
+from hf_dst.core.dialogue import Support
+from hf_dst.core.prediction import Evidence
 from hf_dst.core.state import updated
 from hf_dst.corpora.multiwoz.labels import multiwoz_schema
 from hf_dst.formats.dialogues import parse_labeled
@@ -150,6 +153,39 @@ def test_training_sees_the_memory_that_steps_carry(streaming):
             Tracker(model).track([row])
     assert seen[0].any()
     torch.testing.assert_close(seen[0], torch.cat(seen[1:]), atol=1e-4, rtol=0)
+
+
+def test_training_sees_a_value_that_the_application_set_as_a_step_does(encoder):
+    model, memories, decided = create(encoder).eval(), [], []
+    processor, labeled = model.processor(), labeled_dialogue(model.schema)
+    labels = list(labeled.labels)
+    labels[2] = replace(labels[2], assigned={"hotel-name": "Oak"})  # after the offer of Elm
+    batch = processor.collate(processor.examples(replace(labeled, labels=tuple(labels))))
+    with (
+        model.reader.recall.register_forward_pre_hook(lambda _, args: memories.append(args[0])),
+        model.decider.register_forward_pre_hook(lambda _, args: decided.append(args[2:])),
+    ):
+        model(model.tensors(processor.schema_inputs()), **model.tensors(batch))
+        chat = Tracker(model).start()
+        for number, (system, user, _) in enumerate(TURNS):
+            if number == 2:
+                chat.set("hotel-name", "Oak")
+            chat.step(user, system)
+    assert memories[0][1, 0].any() and not memories[0][2, 0].any()
+    torch.testing.assert_close(memories[0], torch.cat(memories[1:]), atol=1e-4, rtol=0)
+    (held, ages), (step_held, step_ages) = decided[0], decided[3]
+    assert held[2, 0] == step_held[0, 0] == codes.FILLED
+    assert ages[2, :, 0].tolist() == step_ages[0, :, 0].tolist() == [0, codes.NEVER]
+
+
+@pytest.mark.parametrize("speaker", ["system", "user"])
+def test_only_the_systems_mention_is_an_offer(encoder, speaker):
+    labeled = parse_labeled({"turns": [{"system": "Elm it is", "user": "Oak is far", "state": {}}]})
+    name = getattr(labeled.dialogue.turns[0], speaker)[:3]
+    mention = Support("hotel-name", name, "exact", Evidence(0, speaker, 0, 3, name))
+    labeled = replace(labeled, labels=(replace(labeled.labels[0], offers=(mention,)),))
+    [example] = create(encoder).processor().examples(labeled)
+    assert (example.targets["offers"][0, 0] != codes.EMPTY) == (speaker == "system")
 
 
 def test_a_late_turn_encodes_and_carries_no_more_than_an_early_one(encoder):

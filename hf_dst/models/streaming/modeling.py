@@ -10,6 +10,7 @@ from hf_dst.models.attention import modulation
 from hf_dst.models.base import Tensors, TrackerModel
 from hf_dst.models.encoder import embedding_size, encoder_inputs, unpack
 from hf_dst.models.graphs import Graph
+from hf_dst.models.processing import IGNORED
 from hf_dst.models.streaming import codes, objective
 from hf_dst.models.streaming.configuration import StreamingConfig
 from hf_dst.models.streaming.exporting import graphs
@@ -202,7 +203,8 @@ class StreamingModel(TrackerModel):
         slots, biases = self.reader.prepare(schema["queries"], matches, cues, segments)
         reading = Reading(tokens, mask, biases)
         slots, candidate, gate = self.reader.skim(slots, reading)
-        slots, pointers = self.reader.read(slots, _memories(candidate, gate, turns), reading)
+        memories = _memories(candidate, gate, labels.assigned == IGNORED, turns)
+        slots, pointers = self.reader.read(slots, memories, reading)
         spoken = unpack(token_values.long(), text_lengths)[0].gather(
             1, pointers[:, :, 0].argmax(-1)
         )
@@ -215,10 +217,14 @@ class StreamingModel(TrackerModel):
         return {"loss": objective.loss(decision, pointers, labels, past, self.config.trust_offers)}
 
 
-def _memories(candidate: Tensor, gate: Tensor, turns: Tensor) -> Tensor:  # [turns, slots, size]
-    """Return the memory that each turn begins with, exactly as `step` would have left it."""
+def _memories(candidate: Tensor, gate: Tensor, is_kept: Tensor, turns: Tensor) -> Tensor:
+    """Return the memory that each turn begins with, exactly as `step` would have left it.
+
+    A slot's memory is erased before a turn where it is not kept, as setting its value does.
+    """
     (candidate, mask), (gate, _) = unpack(candidate.float(), turns), unpack(gate.float(), turns)
+    kept = unpack(is_kept[..., None].float(), turns)[0].unbind(1)
     memories = [torch.zeros_like(candidate[:, 0])]
-    for new, part in zip(candidate.unbind(1)[:-1], gate.unbind(1)[:-1], strict=True):
-        memories.append(memories[-1].lerp(new, part))
-    return torch.stack(memories, 1)[mask]
+    for new, part, keep in zip(candidate.unbind(1), gate.unbind(1), kept[1:], strict=False):
+        memories.append(memories[-1].lerp(new, part) * keep)
+    return torch.stack(memories, 1)[mask]  # [turns, slots, size]

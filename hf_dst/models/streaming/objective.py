@@ -37,6 +37,7 @@ class Labels(NamedTuple):
     picks: Tensor  # its index among the slot's choices
     offers: Tensor  # a value that the system mentions
     offer_spans: Tensor  # its tokens, or the first token where there is none
+    assigned: Tensor  # the value that the application set before the turn, if it set one
 
 
 class Past(NamedTuple):
@@ -84,6 +85,12 @@ def replay(
     gold = values[:, 0].clone()
     past = Past(*(part.new_empty(len(spoken), *part.shape[1:]) for part in (values, ages, gold)))
     for live, rows in by_turn(turns):
+        if (is_set := labels.assigned[rows] != IGNORED).any():  # as the processor's `assign`
+            dialogues, slots = is_set.nonzero(as_tuple=True)
+            dialogues, value = live[dialogues], labels.assigned[rows][is_set]
+            gold[dialogues, slots] = values[dialogues, 0, slots] = value
+            values[dialogues, 1, slots] = EMPTY
+            ages[dialogues, 0, slots], ages[dialogues, 1, slots] = 0, NEVER
         past.values[rows], past.ages[rows], past.gold[rows] = values[live], ages[live], gold[live]
         gold[live] = labels.gold[rows]
         held, own = labels.gold[rows], is_own[live]

@@ -107,21 +107,22 @@ class Targets:
                     targets["offers"][at.turn, column] = value
                     targets["offer_spans"][at.turn, column] = span
 
+    def _by_column(self, state: Mapping[str, str]) -> dict[int, str]:
+        return {
+            self._columns[key]: training_value(value).lower()
+            for key, value in state.items()
+            if key in self._columns
+        }
+
     def __call__(self, labeled: LabeledDialogue, exchanges: Sequence[Exchange]) -> Arrays:
         """Return the fields of `objective.Labels` for one dialogue, and the arrays by token.
 
         Those are the `segments`, `matches` and `cues` of its exchanges, and `token_values`, which
         has the number of the value that a span starting at each token gives.
         """
-        states = [
-            {
-                self._columns[key]: training_value(value).lower()
-                for key, value in label.state.items()
-                if key in self._columns
-            }
-            for label in labeled.labels
-        ]
-        pairs = dict.fromkeys(pair for state in states for pair in state.items())
+        states = [self._by_column(label.state) for label in labeled.labels]
+        given = [self._by_column(label.assigned) for label in labeled.labels]
+        pairs = dict.fromkeys(pair for state in (*states, *given) for pair in state.items())
         values = dict.fromkeys(value for _, value in pairs if value != DONTCARE)
         numbers = {DONTCARE: ANY} | {value: FILLED + i for i, value in enumerate(values)}
         names = [p for p in pairs if _holds_names(self._slots[p[0]]) and p[1] != DONTCARE]
@@ -131,9 +132,12 @@ class Targets:
         picks, is_spoken = np.full(shape, IGNORED, np.int16), np.zeros(shape, bool)
         spans = np.full((*shape, 2), IGNORED, np.int32)
         offer_spans = np.zeros_like(spans)
+        assigned = np.full(shape, IGNORED, np.int32)
         token_values = []
         for turn, (exchange, state) in enumerate(zip(exchanges, states, strict=True)):
             said, meanings = _said(exchange, numbers)
+            for column, value in given[turn].items():
+                assigned[turn, column] = numbers[value]
             for column, value in state.items():
                 gold[turn, column] = numbers[value]
                 picks[turn, column] = self._choices[column].get(value, IGNORED)
@@ -170,6 +174,7 @@ class Targets:
         targets = {
             **{"gold": gold, "spans": spans, "is_spoken": is_spoken, "picks": picks},
             **{"offers": offers, "offer_spans": offer_spans, "turns": np.array([len(states)])},
+            "assigned": assigned,
             "token_values": np.concatenate(token_values),
             "segments": np.concatenate([exchange.tokens.segments for exchange in exchanges]),
             "matches": np.concatenate([exchange.matches for exchange in exchanges]),
