@@ -10,18 +10,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hf_dst.augmentation.additions import with_added_slot
+from hf_dst.augmentation.answers import with_bare_answers
 from hf_dst.augmentation.asides import with_asides
+from hf_dst.augmentation.assignments import with_assigned_values
 from hf_dst.augmentation.invented import invent
-from hf_dst.augmentation.mix import augment
+from hf_dst.augmentation.mix import OPTIONAL_REWRITES, augment
 from hf_dst.augmentation.names import renamed
 from hf_dst.augmentation.spelling import respelt
+from hf_dst.augmentation.swaps import with_swapped_values
 from hf_dst.core.schema import Slot
 from hf_dst.core.state import domain_of, updated, updates
 from hf_dst.corpora.multiwoz.labels import assemble, multiwoz_schema
 from hf_dst.corpora.multiwoz.rides import with_ride
 from hf_dst.corpora.multiwoz.unseen import NAMES
 from hf_dst.corpora.ontology import pruned, with_training_values
-from hf_dst.corpora.rewrites import corpus_rewrites
+from hf_dst.corpora.rewrites import chosen_rewrites
 from hf_dst.formats.dialogues import parse_labeled
 from hf_dst.formats.schemas import load_schema
 from hf_dst.models.streaming.lexicon import Lexicon
@@ -53,11 +57,11 @@ KNOWN = with_training_values(SCHEMA, [DIALOGUE])
 RIDES = KNOWN.with_values({"taxi-destination": ["north pier"], "taxi-arriveby": ["09:15"]})
 
 
-@given(st.text(max_size=8), st.sampled_from((0, 1)))
-def test_spans_and_updates_stay_true(seed, rides):
-    rewrites = corpus_rewrites({"rides": rides})
-    result = augment(DIALOGUE, RIDES, 1, seed, rewrites)
-    assert result == augment(DIALOGUE, RIDES, 1, seed, rewrites)
+@given(st.text(max_size=8), st.sets(st.sampled_from(("rides", *OPTIONAL_REWRITES))))
+def test_spans_and_updates_stay_true(seed, settings):
+    rewrites = chosen_rewrites(dict.fromkeys(settings, 1))
+    result = augment(DIALOGUE, RIDES, 1, seed, rewrites, assign_rate=1)
+    assert result == augment(DIALOGUE, RIDES, 1, seed, rewrites, assign_rate=1)
     before = {}
     for number, label in enumerate(result.labels):
         assert {span.slot: span.value for span in label.spans} == updates(before, label.state)
@@ -79,6 +83,77 @@ def test_a_ride_gives_the_venue_to_the_end_that_its_words_name():
         ends.add(end)
     assert len(ends) == 2
     assert with_ride(DIALOGUE, RIDES.only(["hotel"]), Random(0)) == DIALOGUE
+
+
+def test_a_swapped_value_changes_in_every_mention_and_in_every_slot_that_shares_it():
+    booking = {"hotel-area": "north", "hotel-bookday": "friday", "hotel-bookstay": "1"}
+    dialogue = labeled(
+        [
+            ("", "a hotel in the north for 1 night on friday", booking),
+            ("booked for friday .", "a train on the same day", {"train-day": "friday"}),
+            ("ok .", "and the north star cafe", {"restaurant-name": "north star cafe"}),
+        ]
+    )
+    days = set()
+    for seed in range(30):
+        result = with_swapped_values(dialogue, SCHEMA, Random(seed))
+        state, (first, second, _) = result.labels[-1].state, result.dialogue.turns
+        days.add(day := state["train-day"])
+        assert state == dialogue.labels[-1].state | {"hotel-bookday": day, "train-day": day}
+        assert first.user.endswith(f"north for 1 night on {day}") and day in second.system
+    assert len(days) > 4
+
+
+def test_a_value_that_is_said_in_other_words_is_not_swapped():
+    dialogue = labeled([("", "an inexpensive room", {"hotel-pricerange": "cheap"})])
+    assert all(with_swapped_values(dialogue, SCHEMA, Random(n)) == dialogue for n in range(9))
+
+
+def test_an_added_slot_is_said_once_and_held_to_the_end():
+    added = set()
+    for seed in range(60):
+        result = with_added_slot(DIALOGUE, RIDES, Random(seed))
+        changes = updates(DIALOGUE.labels[-1].state, result.labels[-1].state)
+        for slot, value in changes.items():
+            pairs = zip(result.dialogue.turns, DIALOGUE.dialogue.turns, strict=True)
+            [sentence] = [new.user.removeprefix(old.user) for new, old in pairs if new != old]
+            assert value in sentence and slot not in DIALOGUE.labels[-1].state
+            added.add(slot)
+    assert {"hotel-area", "attraction-area", "taxi-arriveby"} <= added
+    assert {*map(domain_of, added)} == {"hotel", "attraction", "taxi"}
+    assert not added & {"attraction-name", "hotel-parking"}
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("how many nights ?", "3"),
+        ("how many nights , and for how many people ?", "we will stay 3 nights ."),
+        ("anything else ?", "we will stay 3 nights ."),
+    ],
+)
+def test_an_answer_is_cut_to_its_value_where_the_question_shows_the_slot(question, answer):
+    turns = [TURNS[0], (question, "we will stay 3 nights .", {"hotel-bookstay": "3"})]
+    result = with_bare_answers(labeled(turns), SCHEMA, Random(0))
+    exchanges = dict(zip(result.dialogue.turns, result.labels, strict=True))
+    [kept] = [turn for turn in exchanges if turn.system == question]
+    assert kept.user == answer and exchanges[kept].state["hotel-bookstay"] == "3"
+    added = [turn for turn in result.dialogue.turns[1:] if turn != kept]
+    assert added and all(turn.user.startswith(exchanges[turn].spans[0].value) for turn in added)
+
+
+def test_the_application_sets_only_what_the_labels_hold_or_the_turn_replaces():
+    dialogue = labeled([*TURNS, ("ok .", "make it monday .", {"hotel-bookday": "monday"})])
+    seen = set()
+    for seed in range(60):
+        result = with_assigned_values(dialogue, RIDES, Random(seed))
+        assert [one.state for one in result.labels] == [one.state for one in dialogue.labels]
+        for before, label in pairwise(result.labels):
+            for slot, value in label.assigned.items():
+                is_held, stays = before.state.get(slot) == value, label.state[slot] == value
+                assert is_held or not (stays or slot == "taxi-departure")  # said in an earlier turn
+                seen.add((is_held, stays))
+    assert seen == {(True, True), (True, False), (False, False)}
 
 
 def test_a_rate_of_zero_changes_nothing():

@@ -5,11 +5,11 @@ dialogue stays true. Their labels are automatically derived.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
 from hf_dst.augmentation import phrases
+from hf_dst.augmentation.editing import with_turns
 from hf_dst.core.dialogue import Dialogue, LabeledDialogue, Support, Turn, TurnLabel
 from hf_dst.core.prediction import Evidence
 from hf_dst.core.schema import Schema, Slot
@@ -26,18 +26,12 @@ class Aside(NamedTuple):
     support: str = ""  # the words in `text` that say so
 
 
-def _names(slot: Slot) -> list[str]:
-    """List what a user might call a slot."""
-    names = corpus_vocabulary().slot_names.get(slot.words, [slot.words])
-    return [name.replace("DOMAIN", slot.domain) for name in names]
-
-
 def _set(slot: Slot, value: str, is_clear: bool, random: Random) -> Aside:
     """Write a turn that gives a slot a value.
 
     `is_clear` says that the value alone shows which slot is meant, so the slot need not be named.
     """
-    names, kind = _names(slot), value_type(slot.type)
+    names, kind = phrases.slot_names(slot), value_type(slot.type)
     if kind.is_boolean and (meant := kind.label(value)):
         forms = phrases.WANTED if meant == "yes" else phrases.UNWANTED
         subject = random.choice(names)
@@ -52,7 +46,7 @@ def _set(slot: Slot, value: str, is_clear: bool, random: Random) -> Aside:
 def _there_and_back(slot: Slot, value: str, is_clear: bool, random: Random) -> list[Aside]:
     """Write a turn that changes or withdraws a value, and one that restores it."""
     others = [other.lower() for other in slot.values if other.lower() != value]
-    name, draw = random.choice(_names(slot)), random.random()
+    name, draw = random.choice(phrases.slot_names(slot)), random.random()
     if draw < 0.6 and others:
         away = _set(slot, random.choice(others), is_clear, random)
     elif draw < 0.72:
@@ -106,14 +100,6 @@ def with_asides(labeled: LabeledDialogue, schema: Schema, random: Random) -> Lab
     systems = [random.choice(replies), random.choice(phrases.REPLIES)]
     new_turns = [Turn(system, aside.text) for system, aside in zip(systems, asides, strict=False)]
     new_labels = list(_labeled(asides, labels[cut - 1], cut))
-
-    def shifted(span: Support) -> Support:
-        if (at := span.evidence) is None or at.turn < cut:
-            return span
-        return replace(span, evidence=replace(at, turn=at.turn + len(asides)))
-
-    if new_labels[-1].state == labels[cut - 1].state:
-        new_turns += turns[cut:]
-        new_labels += (replace(one, spans=tuple(map(shifted, one.spans))) for one in labels[cut:])
-    dialogue = Dialogue(labeled.id, (*turns[:cut], *new_turns))
-    return LabeledDialogue(dialogue, (*labels[:cut], *new_labels))
+    if new_labels[-1].state != labels[cut - 1].state:
+        labeled = LabeledDialogue(Dialogue(labeled.id, turns[:cut]), labels[:cut])
+    return with_turns(labeled, cut, new_turns, new_labels)

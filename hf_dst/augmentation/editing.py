@@ -1,9 +1,9 @@
-"""Change a dialogue's text and keep its supporting spans on the same words."""
+"""Change a dialogue's text, turns or values, and keep its supporting spans on the same words."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from hf_dst.core.dialogue import Dialogue, LabeledDialogue, Support, Turn
+from hf_dst.core.dialogue import Dialogue, LabeledDialogue, Support, Turn, TurnLabel
 from hf_dst.core.prediction import Evidence, Speaker
 
 Edit = tuple[int, int, str]  # the start and end of some text, and what replaces it
@@ -57,3 +57,32 @@ def edited(labeled: LabeledDialogue, editor: Editor) -> LabeledDialogue:
     )
     labels = (replace(label, spans=tuple(map(follow, label.spans))) for label in labeled.labels)
     return LabeledDialogue(Dialogue(labeled.id, turns), tuple(labels))
+
+
+def relabelled(labeled: LabeledDialogue, value: Callable[[str, str], str]) -> LabeledDialogue:
+    """Replace each labelled value with what `value` gives for its slot's key and that value."""
+    labels = (
+        replace(
+            label,
+            state={slot: value(slot, old) for slot, old in label.state.items()},
+            spans=tuple(replace(s, value=s.value and value(s.slot, s.value)) for s in label.spans),
+        )
+        for label in labeled.labels
+    )
+    return replace(labeled, labels=tuple(labels))
+
+
+def with_turns(
+    labeled: LabeledDialogue, cut: int, turns: Sequence[Turn], labels: Sequence[TurnLabel]
+) -> LabeledDialogue:
+    """Insert turns after the first `cut`, and renumber the later turns' supporting spans."""
+
+    def shifted(span: Support) -> Support:
+        if (at := span.evidence) is None or at.turn < cut:
+            return span
+        return replace(span, evidence=replace(at, turn=at.turn + len(turns)))
+
+    old = labeled.dialogue.turns
+    later = (replace(one, spans=tuple(map(shifted, one.spans))) for one in labeled.labels[cut:])
+    dialogue = Dialogue(labeled.id, (*old[:cut], *turns, *old[cut:]))
+    return LabeledDialogue(dialogue, (*labeled.labels[:cut], *labels, *later))

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
-from hf_dst.augmentation.editing import Edit, edited
+from hf_dst.augmentation.editing import Edit, edited, relabelled
 from hf_dst.core.dialogue import LabeledDialogue
 from hf_dst.core.prediction import Speaker
 from hf_dst.core.schema import Schema, Slot
@@ -60,13 +59,4 @@ def renamed(
         options = (names.get(_bare(option), option).lower() for option in alternatives(label))
         return "|".join(options) if slot in slots else label
 
-    result = edited(labeled, edits)
-    labels = (
-        replace(
-            label,
-            state={slot: value(slot, old) for slot, old in label.state.items()},
-            spans=tuple(replace(s, value=s.value and value(s.slot, s.value)) for s in label.spans),
-        )
-        for label in result.labels
-    )
-    return replace(result, labels=tuple(labels))
+    return relabelled(edited(labeled, edits), value)

@@ -1,8 +1,11 @@
-"""Templates for the turns that `asides` adds to a dialogue.
+"""Templates for the sentences that augmentation adds to a dialogue.
 
 They are in lower case with split punctuation, which `spelling` then varies. `{}` stands for a value
-in the corrections, and for the name of a slot or a domain in the others.
+in the corrections and additions, and for the name of a slot, a unit or a domain in the others.
 """
+
+from hf_dst.core.schema import Slot
+from hf_dst.core.vocabulary import corpus_vocabulary
 
 CORRECTIONS = (
     "actually , make it {} .",
@@ -61,6 +64,35 @@ CANCELLATIONS = (
     "i no longer want the {} .",
     "drop the whole {} thing .",
 )
+ADDITIONS = (
+    "{} , please .",
+    "{} would be best .",
+    "ideally {} .",
+    "preferably {} .",
+    "oh , and {} .",
+    "{} , if possible .",
+)
+NAMED_ADDITIONS = (
+    "the {name} should be {value} .",
+    "for the {name} , i would like {value} .",
+    "also , the {name} is {value} .",
+    "put {value} as the {name} .",
+)
+QUESTIONS = (
+    "what {} would you like ?",
+    "and the {} ?",
+    "could you tell me the {} ?",
+    "which {} do you have in mind ?",
+    "sure . what about the {} ?",
+    "i just need the {} .",
+)
+COUNT_QUESTIONS = (
+    "for how many {} ?",
+    "how many {} will that be ?",
+    "okay , how many {} do you need ?",
+    "and the number of {} ?",
+)
+ANSWER_ENDINGS = ("", "", "", " .", " please", " , i think .")
 SMALL_TALK = (
     "how are you today ?",
     "lovely weather we are having .",
@@ -95,3 +127,16 @@ REPLIES = (
     "noted . shall i go ahead ?",
     "",
 )
+
+
+def slot_names(slot: Slot) -> list[str]:
+    """List what a user might call a slot."""
+    names = corpus_vocabulary().slot_names.get(slot.words, [slot.words])
+    return [name.replace("DOMAIN", slot.domain) for name in names]
+
+
+def units(slot: Slot) -> list[str]:
+    """List the plural words for what a slot counts, such as "nights"."""
+    known = corpus_vocabulary().units
+    found = [unit for word in slot.words.split() for unit in known.get(word, [])]
+    return [unit for unit in found if f"{unit}s" not in found]

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hf_dst.augmentation.mix import Rewrite
+from hf_dst.augmentation.mix import OPTIONAL_REWRITES, Rewrite
 from hf_dst.corpora.multiwoz.rides import with_ride
 
 # Each rewrite leaves a dialogue unchanged if the schema is not that of its corpus.
 REWRITES: dict[str, Rewrite] = {"rides": with_ride}
 
 
-def corpus_rewrites(settings: Mapping[str, Any]) -> list[tuple[float, Rewrite]]:
+def chosen_rewrites(settings: Mapping[str, Any]) -> list[tuple[float, Rewrite]]:
     """Return the rewrites that a recipe's settings turn on, each after its probability."""
-    return [(settings[name], rewrite) for name, rewrite in REWRITES.items() if settings.get(name)]
+    known = REWRITES | OPTIONAL_REWRITES
+    return [(settings[name], rewrite) for name, rewrite in known.items() if settings.get(name)]

@@ -9,7 +9,7 @@ from hf_dst.core.schema import Schema
 from hf_dst.corpora.holdout import dialogues_without, find_domain, schema_without
 from hf_dst.corpora.identify import identify_corpus
 from hf_dst.corpora.multiwoz.about import DATASET_NAME as DEFAULT_DATA
-from hf_dst.corpora.ontology import pruned, with_training_values
+from hf_dst.corpora.ontology import pruned, thinned, with_training_values
 from hf_dst.data.labeled import check_exists, checksum, load_labeled, read_split
 from hf_dst.data.splits import DialogueSource, dataset_folder, name_of
 from hf_dst.formats.schemas import SchemaLike, load_schema
@@ -163,7 +163,7 @@ def prepare_data(recipe: Recipe, data: TrainingData) -> TrainingData:
         generated=generated,
         sources=open_sources(recipe),
     )
-    return replace(data, schema=_with_known_values(recipe, schema, data))
+    return replace(data, schema=thinned(_with_known_values(recipe, schema, data), recipe.ontology))
 
 
 def load_data(

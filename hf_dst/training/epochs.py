@@ -6,7 +6,7 @@ from dataclasses import replace
 import torch
 
 from hf_dst.augmentation.mix import augment
-from hf_dst.corpora.rewrites import corpus_rewrites
+from hf_dst.corpora.rewrites import chosen_rewrites
 from hf_dst.models.base import SchemaModel, Tensors
 from hf_dst.models.processing import Example, Processor
 from hf_dst.training.data import TrainingData
@@ -24,13 +24,13 @@ class Epochs:
         self.examples: list[Example] = []
         self.schemas: list[Tensors] = []
         self._epoch = -1
-        self._rewrites = corpus_rewrites(dict(recipe))
+        self._rewrites = chosen_rewrites(dict(recipe))
+        self._augments = bool(recipe.augment or self._rewrites or recipe.assign_values)
 
     @property
     def vary(self) -> bool:
         """Whether each epoch has examples of its own."""
-        data = self._data
-        return bool(self._recipe.augment or self._rewrites or data.sources or data.generated)
+        return bool(self._augments or self._data.sources or self._data.generated)
 
     @torch.no_grad()
     def _encode(self, processor: Processor) -> int:
@@ -45,10 +45,9 @@ class Epochs:
             return
         recipe, data, seed = self._recipe, self._data, f"{self._recipe.seed} {epoch}"
         dialogues = data.train
-        if recipe.augment or self._rewrites:
-            dialogues = [
-                augment(one, data.schema, recipe.augment, seed, self._rewrites) for one in dialogues
-            ]
+        if self._augments:
+            settings = (data.schema, recipe.augment, seed, self._rewrites, recipe.assign_values)
+            dialogues = [augment(one, *settings) for one in dialogues]
         dialogues = [*dialogues, *for_epoch(data.generated, recipe, len(dialogues), epoch)]
         self._epoch, self.schemas = epoch, self.schemas[:1]
         if not self.schemas:

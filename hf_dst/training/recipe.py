@@ -12,7 +12,8 @@ from hf_dst.registry.methods import get_method, recipe_files
 
 FORMAT_VERSION = 1
 
-# These may differ when a run is resumed: they do not affect what a step computes.
+# These may differ when a run is resumed: they do not affect what a step computes. Of them, only
+# `max_minutes` and `rounds` affect the result.
 ADJUSTABLE = {
     *("max_minutes", "save_steps", "log_steps", "report_to", "corpora", "feature_folder"),
     *("distill_into", "student_overrides", "rounds"),
@@ -26,6 +27,7 @@ _SHARED = {
     "validation_split",
     "validation_dialogues",
     "hold_out",
+    "ontology",
 }
 
 
@@ -70,8 +72,14 @@ class Recipe(BaseModel):
 
     learn_values: bool = True
     prune_values: bool = False
+    ontology: float = Field(1, gt=0, le=1)
     augment: float = Field(0, ge=0, le=1)
-    rides: float = Field(0, ge=0, le=1)  # the rate of this rewrite of `corpora.rewrites`
+    # The shares of the dialogues that get the rewrites of these names.
+    rides: float = Field(0, ge=0, le=1)
+    add_slots: float = Field(0, ge=0, le=1)
+    bare_answers: float = Field(0, ge=0, le=1)
+    swap_values: float = Field(0, ge=0, le=1)
+    assign_values: float = Field(0, ge=0, le=1)
 
     epochs: float = Field(1, gt=0)
     rounds: int = Field(1, gt=0)
