@@ -82,6 +82,19 @@ def test_the_page_comes_from_records_with_no_model(finished, dataset, tmp_path, 
         assert f"]({plot})" in page and (tmp_path / plot).read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_normaliser_can_be_retrained_with_each_ontology(savn, savn_settings, dataset, tmp_path):
+    shutil.copytree(savn, tmp_path / "models" / "savn")
+    runs = {"grid": RUNS["grid"] | {"retrain_normalizer": True}}
+    file = write_study(tmp_path, savn_settings, runs=runs, tables=[])
+    assert main(["experiment", str(file), "--data", str(dataset), "--out", str(tmp_path)]) == 0
+    folder = tmp_path / "models" / "savn-ontology-0.34"
+    assert {*folder.parent.iterdir()} == {folder, folder.with_name("savn")}
+    whole = load_schema(savn / "schema.json")
+    assert load_schema(folder / "schema.json") == thinned(whole, 0.34) != whole
+    assert json.loads((folder / "config.json").read_text())["dropped_values"] == 0
+    assert len(cells(tmp_path, "grid")) == 4
+
+
 def test_only_trains_what_a_run_needs(encoder, dataset, tmp_path, cli):
     settings = [f"encoder={encoder()}", "model.encoder_layers=0", "model.max_tokens=64"]
     command = ("experiment", write_study(tmp_path, settings), "--data", dataset, "--out", tmp_path)
@@ -168,6 +181,7 @@ def test_a_smaller_ontology_lies_within_a_larger(dataset, one, other):
         ({"runs": {"../a": {"tracker": "savn"}}}, "also a file's"),
         ({"runs": {"a": {"tracker": "savn", "ontology": 30}}}, "runs.a.ontology"),
         ({"runs": {"a": {"oracle_spans": True, "threshold": 0}}}, "needs a normalizer"),
+        ({"runs": {"a": {"oracle_spans": True, "retrain_normalizer": True}}}, "needs a trained"),
         ({"runs": {"a": {"oracle_spans": True, "normalizer": "fuzzy"}}}, "no threshold of its own"),
         ({"models": {"savn": {"recipe": "sumbt"}}}, "needs a normalizer"),
         ({"models": {"savn": {"recipe": "savn", "overrides": "model.window=x"}}}, "model.window"),

@@ -47,6 +47,7 @@ class Run(Entry):
     threshold: _Thresholds = []
     choose_threshold: _Thresholds = []
     ontology: _Shares = [1.0]
+    retrain_normalizer: bool = False
     split: str = "test"
 
     @property
@@ -54,10 +55,16 @@ class Run(Entry):
         """Whether the run is scored at several thresholds or sizes of the ontology."""
         return len(self.threshold) > 1 or len(self.ontology) > 1
 
+    def normalizer_at(self, share: float) -> str | None:
+        """The name of the normaliser that is scored with this share of the ontology."""
+        if self.retrain_normalizer and share < 1:
+            return f"{self.normalizer}-ontology-{share:g}"
+        return self.normalizer
+
     @property
     def models(self) -> list[str]:
         """The names of the models that must be trained for this run."""
-        names = dict.fromkeys([self.tracker, self.normalizer])
+        names = dict.fromkeys([self.tracker, *map(self.normalizer_at, self.ontology)])
         return [name for name in names if name and name not in (NO_NORMALIZER, FUZZY)]
 
 

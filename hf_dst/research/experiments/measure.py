@@ -64,7 +64,8 @@ class Measurer:
         schema = thinned(self._schema, share)
         if run.normalizer == FUZZY:
             return FuzzyMatcher(schema)
-        return Normalizer.from_pretrained(self._models / str(run.normalizer), schema=schema)
+        folder = self._models / str(run.normalizer_at(share))
+        return Normalizer.from_pretrained(folder, schema=schema)
 
     def _span_accuracy(self, matcher: Matcher, split: str) -> dict[str, Any]:
         """Score the values given to gold spans. Booleans are left out, as they have no span."""

@@ -1,7 +1,7 @@
 """Load an experiment file as a `Study`, checking all of it before any model is trained."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,7 +72,7 @@ def _recipe(model: Model, variant: str, overrides: Sequence[str], folder: Path) 
 
 def _resolved(run: Run, recipes: dict[str, Recipe]) -> Run:
     """Check a run, and fill in the normaliser that it uses by default."""
-    for name in run.models:
+    for name in run.model_copy(update={"retrain_normalizer": False}).models:
         if name not in recipes:
             raise DSTError(f"unknown model {name!r}; {suggest(name, recipes)}")
     if run.oracle_spans == bool(run.tracker):
@@ -91,11 +91,23 @@ def _resolved(run: Run, recipes: dict[str, Recipe]) -> Run:
     has_threshold = bool(run.threshold or run.choose_threshold)
     if normalizer == NO_NORMALIZER and (has_threshold or run.ontology != [1]):
         raise DSTError("a threshold or ontology needs a normalizer; name one")
+    if run.retrain_normalizer and normalizer in (NO_NORMALIZER, FUZZY):
+        raise DSTError("retrain_normalizer needs a trained normalizer; name one")
     if normalizer == FUZZY and not has_threshold:
         raise DSTError("fuzzy matching has no threshold of its own; give one, or choose_threshold")
     cells = len(run.threshold or run.choose_threshold or [0]) * len(run.ontology)
     check_limit(cells, MAX_GRID_CELLS, "cells", "split the run")
     return run.model_copy(update={"normalizer": normalizer})
+
+
+def _retrained(run: Run, recipes: dict[str, Recipe]) -> Iterator[tuple[str, Recipe]]:
+    """The normalisers that train with the run's incomplete ontologies, as in Wang et al. (2020)."""
+    for share in run.ontology:
+        if (name := run.normalizer_at(share)) and name != run.normalizer:
+            given = recipes[str(run.normalizer)]
+            recipe = normalizer_recipe(given) or given
+            options = recipe.model | {"dropped_values": 0}
+            yield name, recipe.model_copy(update={"ontology": share, "model": options})
 
 
 def _check_table(table: Table, runs: dict[str, Run]) -> None:
@@ -161,6 +173,10 @@ def load_study(name: str, variant: str = "cpu", overrides: Sequence[str] = ()) -
             with located(f"run {key!r}"):
                 _check_name(key)
                 runs[key] = _resolved(run, recipes)
+                for model_name, recipe in _retrained(runs[key], recipes):
+                    if model_name in file.models:
+                        raise DSTError(f"makes {model_name!r}, which is named already; rename that")
+                    recipes[model_name] = recipe
         for table in file.tables:
             with located(f"table {table.title!r}"):
                 _check_table(table, runs)
