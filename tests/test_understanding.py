@@ -89,11 +89,11 @@ def test_a_held_value_stays_out_of_its_rival_slot(model):
     assert state == {"flight-destination": "Tokyo", "flight-cabin": "economy"}
 
 
-def test_a_conversation_that_an_earlier_release_saved_goes_on(model):
+def test_a_conversation_that_earlier_weights_saved_goes_on(model):
     saved = json.loads((ROOT / "tests/formats/2/general-conversation.json").read_text())
     tracker = Tracker(model, schema=ROOT / "examples/repair.yaml")
     chat = tracker.resume(saved)
-    assert chat.to_dict() == saved | {"model": tracker.fingerprint}
+    assert chat.to_dict() == saved | {"model": tracker.fingerprint} != saved
     assert chat.step("Make it Thursday.").state == saved["state"] | {"repair-day": "thursday"}
 
 

@@ -36,6 +36,11 @@ _BUNDLED_WEIGHTS: dict[str, tuple[str, ...]] = {
     "77b06e5d5fa518eefd14a949c2130d5ee6e728e7a0b98ebb72295120b31d368c": ("topic",),
     "3443033ee74ab5de40dce93b6134d23e424a01e4ce48df1371ac73a35e3ef7e1": (),
 }
+# The same for `general`, which saves no arrays.
+_GENERAL_WEIGHTS = (
+    "3e25d97ad63161607352401624ca4b9d5f64253f3fc21975e95251eecdb72e3f",
+    "b85f5a3b0ae55d8dc5b379f1f32d0aaa2896cb8738043f220de23b152d0fffac",
+)
 
 
 def _packed_item(item: Item) -> list[Any]:
@@ -245,6 +250,8 @@ def _is_same_model(engine: Engine, saved: _Saved, version: int, any_model: bool)
     *_, newest_bundled = _BUNDLED_WEIGHTS
     was_bundled = saved.model in _BUNDLED_WEIGHTS
     used = {"model": newest_bundled if was_bundled else saved.model, "normalizer": saved.normalizer}
+    if saved.model in _GENERAL_WEIGHTS and engine.identity["model"] == _GENERAL_WEIGHTS[-1]:
+        used["model"] = _GENERAL_WEIGHTS[-1]
     different = [part for part in used if used[part] != engine.identity[part]]
     # A schema with no model meant the bundled model when version 1 was written. The same code now
     # loads a model that reads intents, as none did then, and has to resume its conversations.
