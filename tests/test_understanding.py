@@ -80,7 +80,6 @@ def test_a_question_can_name_a_value(model):
     assert state == {"check_balance-account": "savings"}
 
 
-@pytest.mark.xfail(reason="copies the destination into the origin", strict=True)
 def test_a_held_value_stays_out_of_its_rival_slot(model):
     demo = yaml.safe_load((ROOT / "examples/demo/domains.yaml").read_text(encoding="utf-8"))
     chat = Tracker(model, schema=yaml.safe_load(demo["Flights"]["schema"])).start()
