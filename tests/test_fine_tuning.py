@@ -54,9 +54,9 @@ def tuned(tmp_path_factory, start):
     """A model that has learnt the rows, and the ids of the dialogues in each of its two stages."""
     out, stages, use = tmp_path_factory.mktemp("tuned"), [], Loop._use
 
-    def noting(loop, data, epochs):
+    def noting(loop, data, *lengths):
         stages.append({one.id for one in data.train})
-        use(loop, data, epochs)
+        use(loop, data, *lengths)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Loop, "_use", noting)
@@ -158,7 +158,7 @@ def test_a_finished_run_can_be_distilled(tuned, start, encoder, tmp_path, monkey
     student = ["learning_rate=5e-3", "encoder_learning_rate=5e-3", "epochs=24", "augment=0"]
     lessons, use = [], Loop._use
     monkeypatch.setattr(
-        Loop, "_use", lambda loop, data, n: lessons.append(data.generated) or use(loop, data, n)
+        Loop, "_use", lambda loop, data, *n: lessons.append(data.generated) or use(loop, data, *n)
     )
     options = {"distill_into": str(tmp_path), "student_overrides": [*student, "rehearsal=0.05"]}
     teacher = fine_tune(ROWS, SCHEMA, out, model=start, **LEARNS, **options)
