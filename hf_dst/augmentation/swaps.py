@@ -3,7 +3,6 @@
 A corpus repeats a few values in a few combinations, which a model can learn in place of reading.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -13,25 +12,23 @@ from hf_dst.core.dialogue import LabeledDialogue, Support
 from hf_dst.core.prediction import Speaker
 from hf_dst.core.schema import Schema, Slot
 from hf_dst.core.state import DONTCARE
+from hf_dst.spans.keys import whole_value
 from hf_dst.values.types import value_type
 
 _EACH_VALUE = 0.7  # the probability that one value of the dialogue is swapped
 _TRIED_VALUES = 8
+_TIMES = {f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(0, 60, 5)}
 _ALSO_A_PRONOUN = "1"  # as in "that 1", where a corpus writes numbers in digits
-
-
-def _pattern(value: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w:]){re.escape(value)}(?!\w|:\d)", re.IGNORECASE)
 
 
 def new_value(slots: Sequence[Slot], avoided: str, random: Random) -> str | None:
     """Draw a value that fits all the slots, and that does not occur in the text `avoided`."""
     if all(value_type(slot.type).is_clock and not slot.closed for slot in slots):
-        fitting = {f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(0, 60, 5)}
+        fitting = _TIMES
     else:
         fitting = set.intersection(*({value.lower() for value in slot.values} for slot in slots))
     tried = random.sample(sorted(fitting), min(len(fitting), _TRIED_VALUES))
-    return next((value for value in tried if not _pattern(value).search(avoided)), None)
+    return next((value for value in tried if not whole_value(value).search(avoided)), None)
 
 
 def held_values(labeled: LabeledDialogue) -> set[str]:
@@ -60,7 +57,7 @@ def with_swapped_values(
     swaps: dict[str, str] = {}
     for old, own in supports.items():
         slots = [schema.slot(span.slot) for span in own]
-        is_part_of_another = _pattern(old).search("\n".join(held - {old}))
+        is_part_of_another = whole_value(old).search("\n".join(held - {old}))
         if _is_literal(old, own, slots) and not is_part_of_another:
             new = new_value(slots, "\n".join([*held, *swaps.values()]), random)
             if new and random.random() < _EACH_VALUE:
@@ -72,6 +69,6 @@ def with_swapped_values(
                 if (at := span.evidence) and (at.turn, at.speaker) == (turn, speaker):
                     yield at.start, at.end, new
         for old, new in swaps.items():
-            yield from ((*match.span(), new) for match in _pattern(old).finditer(text))
+            yield from ((*match.span(), new) for match in whole_value(old).finditer(text))
 
     return relabelled(edited(labeled, edits), lambda _, value: swaps.get(value.lower(), value))

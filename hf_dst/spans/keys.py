@@ -1,4 +1,4 @@
-"""Reduce a phrase to a key, so that spellings which differ only in case and spacing are equal."""
+"""Match phrases by keys that ignore case and spacing, or as whole values inside a text."""
 
 import re
 
@@ -27,3 +27,8 @@ def name_key(text: str) -> str:
     key = squash(text)
     has_article = key.startswith("the") and WORD.findall(fold(text))[0] == "the"
     return (key.removeprefix("the") or key) if has_article else key
+
+
+def whole_value(value: str) -> re.Pattern[str]:
+    """Match a value in any case, but not inside a word or as a part of a time such as 17:30."""
+    return re.compile(rf"(?<![\w:]){re.escape(value)}(?!\w|:\d)", re.IGNORECASE)

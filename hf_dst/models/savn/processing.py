@@ -24,6 +24,7 @@ from hf_dst.models.processing import (
     TrackerProcessor,
 )
 from hf_dst.models.tokens import Arrays, Tokens, by_length, check_length, most_tokens, pack
+from hf_dst.spans.keys import whole_value
 from hf_dst.values.types import value_type
 
 GATE_NONE, GATE_DONTCARE, GATE_SPAN = range(3)  # the gate's classes
@@ -59,7 +60,7 @@ class Window:
 
     def find(self, value: str) -> tuple[int, int] | None:
         """The tokens of the value's newest mention, or else of its candidate."""
-        pattern = re.compile(rf"(?<![\w:]){re.escape(value)}(?!\w|:\d)", re.IGNORECASE)
+        pattern = whole_value(value)
         for segment in sorted(range(len(self.texts)), key=lambda i: self.sources[i] is None):
             if match := pattern.search(self.texts[segment]):
                 return self.tokens.locate(segment, *match.span())
