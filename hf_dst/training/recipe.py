@@ -12,11 +12,10 @@ from hf_dst.registry.methods import get_method, recipe_files
 
 FORMAT_VERSION = 1
 
-# These may differ when a run is resumed: they do not affect what a step computes. Of them, only
-# `max_minutes` and `rounds` affect the result.
+# These may differ when a run is resumed: they do not affect what a step computes.
 ADJUSTABLE = {
     *("max_minutes", "save_steps", "log_steps", "report_to", "corpora", "feature_folder"),
-    *("distill_into", "student_overrides", "rounds"),
+    *("distill_into", "student_overrides"),
 }
 # A tracker's recipe sets these for its normaliser too.
 _SHARED = {
@@ -203,7 +202,7 @@ def differences(recipe: Recipe, other: Recipe) -> dict[str, tuple[Any, Any]]:
 
     def flat(source: Recipe) -> dict[str, Any]:
         options = {f"model.{name}": value for name, value in source.model.items()}
-        return source.model_dump(exclude={"model", "seed", *ADJUSTABLE} - {"rounds"}) | options
+        return source.model_dump(exclude={"model", "seed", *ADJUSTABLE}) | options
 
     ours, theirs = flat(recipe), flat(other)
     pairs = {name: (ours.get(name), theirs.get(name)) for name in ours | theirs}

@@ -52,8 +52,8 @@ def _train_model(
     normalizer: Trained | None = None,
 ) -> Trained:
     """Train one model into `out`, resume its training there, or load it if that has ended."""
-    adjustable = ADJUSTABLE | {"epochs"} if recipe.restart_schedule else ADJUSTABLE
-    settings = recipe.model_dump(exclude=adjustable) | {
+    can_grow = {"rounds", "epochs"} if recipe.restart_schedule else {"rounds"}
+    settings = recipe.model_dump(exclude=ADJUSTABLE | can_grow) | {
         "data": data.checksums(),
         "schema": data.schema.fingerprint,
         "processes": accelerator.num_processes,

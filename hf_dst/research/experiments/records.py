@@ -16,8 +16,7 @@ Records = dict[str, dict[str, Any]]
 
 def _recipe_settings(recipe: Recipe) -> dict[str, Any]:
     """List a recipe's settings without its defaults, so that a new setting outdates no record."""
-    ignored = ADJUSTABLE - {"max_minutes", "rounds"}
-    settings = recipe.model_dump(exclude=ignored, exclude_defaults=True)
+    settings = recipe.model_dump(exclude=ADJUSTABLE - {"max_minutes"}, exclude_defaults=True)
     if first := normalizer_recipe(recipe):
         settings["normalizer"] = _recipe_settings(first)
     return settings
