@@ -108,6 +108,7 @@ class Ablation:
             loop.update(batches)
         return loop.model
 
+    @cached_property
     def _start(self) -> Path:
         """The folder of the run that others continue. Other settings get another folder."""
         settings = (self._recipe.model_dump(), self._start_turns, self._data.checksums())
@@ -125,7 +126,7 @@ class Ablation:
 
     def _model(self, run: str) -> SchemaModel:
         if run == START:
-            return load_model(str(self._start()), "cpu")
+            return load_model(str(self._start), "cpu")
         if run == PUBLIC:
             public = [source for name, source in self._sources.items() if name not in _OWN]
             turns = self._start_turns // len(public)
@@ -136,7 +137,7 @@ class Ablation:
         added = draw_turns(source, self._added_turns, "added")
         shared = draw_turns(self._sources["written"], self._added_turns, "shared")
         samples = [*shared, *(self._relabelled(added) if run == TEACHER else added)]
-        return self._train(samples, self._start())
+        return self._train(samples, self._start)
 
     def measure(self, run: str) -> dict[str, Any]:
         """Train one run, and return its record."""
