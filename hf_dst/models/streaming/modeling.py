@@ -225,6 +225,7 @@ def _memories(candidate: Tensor, gate: Tensor, is_kept: Tensor, turns: Tensor) -
     (candidate, mask), (gate, _) = unpack(candidate.float(), turns), unpack(gate.float(), turns)
     kept = unpack(is_kept[..., None].float(), turns)[0].unbind(1)
     memories = [torch.zeros_like(candidate[:, 0])]
-    for new, part, keep in zip(candidate.unbind(1), gate.unbind(1), kept[1:], strict=False):
+    steps = zip(candidate.unbind(1)[:-1], gate.unbind(1)[:-1], kept[1:], strict=True)
+    for new, part, keep in steps:
         memories.append(memories[-1].lerp(new, part) * keep)
     return torch.stack(memories, 1)[mask]  # [turns, slots, size]
