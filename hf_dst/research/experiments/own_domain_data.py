@@ -27,6 +27,13 @@ SGD_SERVICES = ("Flights_3", "Hotels_4")  # of those outside SGD's training spli
 Dialogues = Sequence[LabeledDialogue]
 
 
+def _to_last_frame(labeled: LabeledDialogue, service: str) -> LabeledDialogue:
+    """Drop the turns after a service's last frame. No tracker looks ahead, so no score changes."""
+    framed = (number for number, one in enumerate(labeled.labels, 1) if service in one.domains)
+    end = max(framed, default=0)
+    return LabeledDialogue(Dialogue(labeled.id, labeled.dialogue.turns[:end]), labeled.labels[:end])
+
+
 @dataclass(frozen=True)
 class Domain:
     """Labelled dialogues in a domain that no shipped model has trained on.
@@ -53,10 +60,11 @@ class Domain:
 
     def score(self, model: str | Path, test: Dialogues) -> dict[str, Any]:
         """Score a model that is given this domain's schema, as its user would give it."""
-        predictions = predict(Tracker.from_pretrained(model, schema=self.schema), test)
+        tracker = Tracker.from_pretrained(model, schema=self.schema)
         if self.service:
-            return score_frames(predictions, test, self.schema, [self.service])
-        scores = score(predictions, test, schema=self.schema)
+            test = [_to_last_frame(one, self.service) for one in test]
+            return score_frames(predict(tracker, test), test, self.schema, [self.service])
+        scores = score(predict(tracker, test), test, schema=self.schema)
         return {name: value for name, value in scores.items() if name != "by_domain"}
 
 
