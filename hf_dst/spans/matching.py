@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from hf_dst.core.schema import Slot
 from hf_dst.core.state import DONTCARE
 from hf_dst.core.vocabulary import corpus_vocabulary
-from hf_dst.spans.keys import squash
+from hf_dst.spans.keys import squash, whole_value
 from hf_dst.spans.wordings import INDIFFERENCE, other_wordings, shortened, unit_words
 from hf_dst.values.numbers import parse_number
 from hf_dst.values.times import find_times
@@ -58,6 +58,16 @@ class Utterance:
             filter(None, (self._phrases.get(squash(text, _WORD)) for text in wordings)), None
         )
 
+    def _verbatim(self, value: str) -> Offsets | None:
+        """Find a value that no phrase spans: a long one, or one with a symbol at an end, as $20."""
+        words = list(_WORD.finditer(value))
+        if 0 < len(words) <= _LONGEST_PHRASE and (words[0].start(), words[-1].end()) == (
+            0,
+            len(value),
+        ):
+            return None
+        return max((match.span() for match in whole_value(value).finditer(self.text)), default=None)
+
     def _counts(self, slot: Slot, number: int) -> Iterator[tuple[bool, Offsets]]:
         """Yield each mention of a number, after whether the slot's own unit follows it.
 
@@ -103,7 +113,7 @@ class Utterance:
             found := self._read_by_type(kind, value)
         ):
             return found
-        if found := self._first_of([value, *other_wordings(slot, value)]):
+        if found := self._verbatim(value) or self._first_of([value, *other_wordings(slot, value)]):
             return found
         unspaced = not squash(value, _WORD).isascii()  # scripts that put no spaces between words
         match = re.search(re.escape(value), self.text, re.IGNORECASE) if unspaced else None
