@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 # A dialogue to replay, and the domains that each of its turns is about, if those are known.
 Script = tuple[Dialogue, Sequence[frozenset[str]] | None]
+Tracked = list[tuple[Prediction, Memory]]
 
 
 def _given_items(slot: Slot, given: object) -> list[str]:
@@ -201,15 +202,20 @@ class Engine:
 
     def replay(self, scripts: Iterable[Script], batch_size: int) -> Iterator[list[Prediction]]:
         """Track whole dialogues, `batch_size` at a time, and yield the predictions of each."""
+        for turns in self.replay_with_memories(scripts, batch_size):
+            yield [prediction for prediction, _ in turns]
+
+    def replay_with_memories(self, scripts: Iterable[Script], batch_size: int) -> Iterator[Tracked]:
+        """Like `replay`, but each prediction comes with the memory after its turn."""
         if batch_size < 1:
             raise DSTError(f"the batch size is {batch_size}; make it 1 or more")
         waiting = iter(scripts)
         while batch := list(islice(waiting, batch_size)):
             yield from self._replay(batch)
 
-    def _replay(self, batch: list[Script]) -> list[list[Prediction]]:
+    def _replay(self, batch: list[Script]) -> list[Tracked]:
         memories = [self.begin() for _ in batch]
-        predictions: list[list[Prediction]] = [[] for _ in batch]
+        tracked: list[Tracked] = [[] for _ in batch]
         for turn in range(max(len(dialogue.turns) for dialogue, _ in batch)):
             live = {i: script for i, script in enumerate(batch) if turn < len(script[0].turns)}
             steps = [
@@ -218,6 +224,6 @@ class Engine:
             ]
             results = self.advance([dialogue.id for dialogue, _ in live.values()], steps)
             for i, (prediction, memory) in zip(live, results, strict=True):
-                predictions[i].append(prediction)
+                tracked[i].append((prediction, memory))
                 memories[i] = memory
-        return predictions
+        return tracked

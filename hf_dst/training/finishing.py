@@ -19,6 +19,7 @@ from hf_dst.scoring.calibration import fit_curve, judged_changes
 from hf_dst.sources.base import Sample
 from hf_dst.training.comparison import compare
 from hf_dst.training.loop import TIME_LIMIT, Loop
+from hf_dst.training.pseudo_labels import with_pseudo_labels
 from hf_dst.training.starting import starting_model
 from hf_dst.training.validation import predict_samples, score_samples
 
@@ -34,6 +35,12 @@ def _round_to_half(model: SchemaModel) -> None:
     for name, weight in model.state_dict().items():
         if name not in borrowed:
             weight.copy_(weight.half())
+
+
+def _interpolate(loop: Loop, start: SchemaModel, share: float) -> None:
+    """Keep only a share of each weight's change, as WiSE-FT does (Wortsman et al., 2022)."""
+    first = start.to(loop.accelerator.device).state_dict()
+    loop.load_weights({name: first[name].lerp(one, share) for name, one in loop.weights.items()})
 
 
 def _choose_threshold(
@@ -74,14 +81,17 @@ def _agreed(accelerator: Accelerator, decision: Any) -> Any:
     return broadcast_object_list([decision])[0] if accelerator.num_processes > 1 else decision
 
 
-def _learn_validation(loop: Loop, accuracy: float) -> int:
+def _learn_validation(loop: Loop, model: TrackerModel, accuracy: float) -> int:
     """Train on the dialogues that were set aside, mixed with as many of the others.
 
     Returns the number of steps, or 0 if they lowered the `accuracy` there and were undone.
     """
     data, samples = loop.data, loop.data.validation_samples
     chosen = {name: weight.detach().clone() for name, weight in loop.weights.items()}
-    mixed = [*data.validation, *data.train[: len(data.validation)]]
+    aside = data.validation
+    if loop.recipe.pseudo_labels:
+        aside = with_pseudo_labels(model, data.schema, aside)
+    mixed = [*aside, *data.train[: len(aside)]]
     steps = loop.train_further(replace(data, train=mixed, sources=()), loop.recipe.final_epochs)
     if loop.recipe.half_weights:
         _round_to_half(loop.model)
@@ -92,17 +102,25 @@ def _learn_validation(loop: Loop, accuracy: float) -> int:
     return 0
 
 
+def _best(loop: Loop, scores: dict[str, Any]) -> dict[str, Any]:
+    """The best validation, with the scores of the weights that are saved in its place."""
+    return {**(loop.progress.best or {}), **{name: scores[name] for name in (_ACCURACY, "slot_f1")}}
+
+
 def finish(loop: Loop, stopped: str) -> tuple[SchemaModel, dict[str, Any]]:
     """Return the model to save, and the facts that these stages add to its training summary."""
     model, data, recipe, accelerator = loop.model, loop.data, loop.recipe, loop.accelerator
     samples = data.validation_samples
+    is_tuned = bool(recipe.checkpoint and data.is_own)
+    if interpolated := is_tuned and not data.train and recipe.generated_trust < 1:
+        _interpolate(loop, starting_model(recipe, data), recipe.generated_trust)
     if recipe.half_weights:
         _round_to_half(model)
     if not isinstance(model, TrackerModel):
         return model, {}
     if recipe.calibrate:
         _calibrate(model, samples)
-    if not (recipe.checkpoint and data.is_own):
+    if not is_tuned:
         return model, {}
 
     start = starting_model(recipe, data).to(accelerator.device)
@@ -110,10 +128,11 @@ def finish(loop: Loop, stopped: str) -> tuple[SchemaModel, dict[str, Any]]:
     after = predict_samples(model, samples)
     comparison = _agreed(accelerator, compare(before, after, samples, data.validation_kind))
     if comparison["kept_start"]:
-        figures = {name: comparison["before"][name] for name in (_ACCURACY, "slot_f1")}
-        best = {**(loop.progress.best or {}), "step": 0, **figures}
+        best = _best(loop, comparison["before"]) | {"step": 0}
         return start, {"best": best, "comparison": comparison}
+    if interpolated:
+        return model, {"best": _best(loop, comparison["after"]), "comparison": comparison}
     steps = 0
     if recipe.final_epochs and data.validation_kind == "set aside" and stopped != TIME_LIMIT:
-        steps = _learn_validation(loop, comparison["after"][_ACCURACY])
+        steps = _learn_validation(loop, model, comparison["after"][_ACCURACY])
     return model, {"comparison": comparison, **({"final_steps": steps} if steps else {})}

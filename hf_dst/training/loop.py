@@ -41,6 +41,7 @@ logger = logging.getLogger(__name__)
 
 TIME_LIMIT = "time limit"  # the one reason to stop after which a run can be given more time
 _VALIDATION_KEYS = ("dialogues", "turns", "joint_goal_accuracy", "slot_f1")
+_FEWEST_EPOCHS = 2  # that a step budget leaves, however many dialogues there are
 _FURTHER_RATE = 0.5  # the share of the peak learning rate that `train_further` uses
 
 
@@ -79,6 +80,8 @@ class Loop:
         if not self._plan:
             raise DSTError("the training split has no turns; give dialogues that have some")
         self._planned_epoch, self.steps_an_epoch = 0, len(self._plan)
+        if budget := self.recipe.step_budget:
+            epochs = min(epochs, max(_FEWEST_EPOCHS, budget // self.steps_an_epoch))
         steps_a_round = math.ceil(self.steps_an_epoch * epochs)
         self.steps = steps_a_round * rounds
         self._period = self.steps_an_epoch if self.recipe.restart_schedule else steps_a_round

@@ -67,7 +67,9 @@ class Recipe(BaseModel):
     sgd: str | None = None
     sgd_dialogues: int | None = Field(None, gt=0)
     generated_dialogues: int = Field(60, gt=0)
+    generated_trust: float = Field(1, ge=0, le=1)
     rehearsal: float = Field(0, ge=0, le=100)
+    pseudo_labels: bool = False
 
     learn_values: bool = True
     prune_values: bool = False
@@ -81,6 +83,7 @@ class Recipe(BaseModel):
     assign_values: float = Field(0, ge=0, le=1)
 
     epochs: float = Field(1, gt=0)
+    step_budget: int | None = Field(None, gt=0)
     rounds: int = Field(1, gt=0)
     final_epochs: float = Field(2, ge=0)
     batch_size: int = Field(4, gt=0)
@@ -174,10 +177,16 @@ def load_recipe(name: str, overrides: Iterable[str] = (), /, **fixed: Any) -> Re
         check_version(settings, FORMAT_VERSION, "recipe")
         settings.pop("format_version", None)
         settings.pop("formerly", None)
+        lengths = {
+            name: settings.pop(name) for name in ("epochs", "step_budget") if name in settings
+        }
         for override in overrides:
             _override(settings, override)
+        settings |= fixed
+        if "epochs" not in settings:  # whoever asks for a number of epochs gets them all
+            settings = lengths | settings
         try:
-            recipe = Recipe(**settings | fixed)
+            recipe = Recipe(**settings)
         except ValidationError as error:
             raise invalid_setting(error) from None
         get_method(recipe.method)  # which refuses an unknown one

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from hf_dst.core.files import PathLike
 from hf_dst.core.outputs import locked
 from hf_dst.data.splits import DialogueSource
 from hf_dst.formats.schemas import SchemaLike
-from hf_dst.models.base import SchemaModel
+from hf_dst.models.base import SchemaModel, TrackerModel
 from hf_dst.registry.methods import get_method
 from hf_dst.training import provenance
 from hf_dst.training.checkpoint import STATE_FILE, WORK_FOLDER, load_checkpoint
@@ -30,6 +31,7 @@ from hf_dst.training.folder import (
 )
 from hf_dst.training.loop import TIME_LIMIT, Loop
 from hf_dst.training.processes import accelerated
+from hf_dst.training.pseudo_labels import with_pseudo_labels
 from hf_dst.training.recipe import ADJUSTABLE, Recipe, normalizer_recipe
 from hf_dst.training.starting import create_model, student_recipe, with_typed_options
 from hf_dst.training.summarizing import origin, summarize
@@ -76,6 +78,9 @@ def _train_model(
         *(recipe.method, data.describe(), accelerator.num_processes, accelerator.device),
     )
     ancestors = origin(recipe)
+    if recipe.pseudo_labels and recipe.checkpoint and isinstance(model, TrackerModel):
+        model.to(accelerator.device)
+        data = replace(data, train=with_pseudo_labels(model, data.schema, data.train))
     loop = Loop(model, data, recipe, accelerator, out, progress)
     if saved:
         loop.restore(saved)
