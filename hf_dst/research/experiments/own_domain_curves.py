@@ -109,8 +109,12 @@ class LearningCurves:
             settings["recipe"] = recipe.model_dump(exclude=ignored, exclude_defaults=True)
         return settings
 
-    def _measure(self, cell: Cell, domain: Domain) -> dict[str, Any]:
-        """Every point of a domain and seed is scored on the same test dialogues."""
+    def _measure(self, cell: Cell, domain: Domain, start: Mapping[str, Any]) -> dict[str, Any]:
+        """Every point of a domain and seed is scored on the same test dialogues.
+
+        `start` is the record of the starting model on those, or is empty. A run that ends with
+        that model's very weights has its scores.
+        """
         pool, test = domain.split(max(self.sizes), cell.seed)
         facts = {"data_checksum": checksum(test)}
         if cell.point == START:
@@ -126,7 +130,10 @@ class LearningCurves:
                 folder /= STUDENT_FOLDER
             summary = read_summary(folder)
             training = {name: summary[name] for name in _TRAINING_FACTS if name in summary}
-            return facts | timed | {"scores": domain.score(folder, test), "training": training}
+            same_weights = start.get("settings", {}).get("model") == summary["weights_sha256"]
+            is_known = same_weights and start["data_checksum"] == facts["data_checksum"]
+            scores = start["scores"] if is_known else domain.score(folder, test)
+            return facts | timed | {"scores": scores, "training": training}
 
     def run(
         self,
@@ -153,5 +160,6 @@ class LearningCurves:
                 "hardware": provenance.hardware(device or torch.device("cpu"), 1),
             }
             with located(cell.domain):
-                record |= self._measure(cell, read(cell.domain))
+                start = done.get(cell._replace(point=START), {})
+                record |= self._measure(cell, read(cell.domain), start)
             write_json(out / "records" / f"{cell.name}.json", record)
