@@ -51,11 +51,11 @@ def start(tmp_path_factory, encoder):
 
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory, start):
-    """A model that has learnt the rows, and the ids of the dialogues in each of its two stages."""
+    """A model that has learnt the rows, and each stage's ids of pseudo-labelled dialogues."""
     out, stages, use = tmp_path_factory.mktemp("tuned"), [], Loop._use
 
     def noting(loop, data, *lengths):
-        stages.append({one.id for one in data.train})
+        stages.append({one.id for one in data.train if one.labels[0].marks_offers})
         use(loop, data, *lengths)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -132,6 +132,35 @@ def test_with_a_schema_alone_it_generates_and_keeps_the_start_if_nothing_is_gain
     kept, first = (GeneralModel.from_pretrained(one) for one in (tmp_path / "out", start))
     assert Tracker(kept).fingerprint == Tracker(first).fingerprint
     assert kept.config.calibration == first.config.calibration
+
+
+def test_generated_dialogues_alone_move_the_weights_only_part_of_the_way(
+    start, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(finishing, "compare", lambda *a: compare(*a) | {"kept_start": False})
+    small = {"generated_dialogues": 2, "validation_dialogues": 2, "epochs": 1}
+    for name, trust in (("whole", 1), ("part", 0.25)):
+        options = small | {"generated_trust": trust, "half_weights": False}
+        fine_tune(None, SCHEMA, tmp_path / name, model=start, **options)
+    first, whole, part = (
+        GeneralModel.from_pretrained(one).heads.gate.weight
+        for one in (start, tmp_path / "whole", tmp_path / "part")
+    )
+    assert not torch.allclose(first, whole)
+    torch.testing.assert_close(part - first, (whole - first) / 4, atol=1e-7, rtol=1e-3)
+
+
+def test_a_step_budget_leaves_whole_epochs_and_gives_way_to_the_users_own(start, tmp_path):
+    def steps(name, **options):
+        fine_tune(ROWS[:5], SCHEMA, tmp_path / name, model=start, rehearsal=0, **options)
+        return read_summary(tmp_path / name)["steps"]
+
+    epoch = steps("one", epochs=1)
+    assert steps("fitted", step_budget=4 * epoch - 1) == 3 * epoch
+    assert steps("fewest", step_budget=1) == 2 * epoch
+    assert load_recipe("general/finetune").step_budget
+    assert load_recipe("general/finetune", ["epochs=40"]).step_budget is None
+    assert load_recipe("general/finetune", ["step_budget=9", "epochs=40"]).step_budget == 9
 
 
 def test_each_epoch_rehearses_new_dialogues_with_no_value_from_validation():

@@ -39,6 +39,10 @@ def spans_of(*turns):
         ("train-leaveat", "12:00", "around [noon]", "varied"),
         ("train-destination", "kings lynn", "to [King's Lynn]", "varied"),
         ("restaurant-food", "thai", "some [\uff34\uff48\uff41\uff49] food", "varied"),
+        ("hotel-name", "$2000", "up to [$2000].", "exact"),
+        ("hotel-name", "$2000", "up to [2000] dollars", "varied"),
+        ("hotel-name", "c++", "not C but [C++] please", "exact"),
+        ("hotel-name", "a b c d e f g h i j k", "so: [a b c d e f g h i j k]!", "exact"),
         ("restaurant-food", "寿司", "我想吃[寿司]吧", "exact"),
     ],
 )

@@ -18,7 +18,7 @@ from hf_dst.tracking.tracker import BATCH_SIZE, Tracker
 
 
 def _intent(label: TurnLabel, memory: Memory, schema: Schema) -> str | None:
-    """The model's intent, unless the turn changes another domain. That one's is taken if sure."""
+    """The model's intent, or where the turn changes another domain, that domain's only intent."""
     intent = NO_INTENT if memory.off_topic else memory.intent
     changed = {domain_of(span.slot) for span in label.spans}
     possible = [one.key for one in schema.intents if one.domain in changed]
@@ -49,9 +49,10 @@ def _offers(labeled: LabeledDialogue, turn: int, memory: Memory) -> Iterator[Sup
             yield offer
 
 
-def _completed(
+def completed_labels(
     labeled: LabeledDialogue, tracked: Sequence[tuple[Prediction, Memory]], schema: Schema
 ) -> Iterator[TurnLabel]:
+    """Each turn's label, with what it lacks taken from a model's prediction and memory."""
     for turn, (label, (prediction, memory)) in enumerate(zip(labeled.labels, tracked, strict=True)):
         if label.intent is None:
             label = replace(label, intent=_intent(label, memory, schema))
@@ -71,6 +72,6 @@ def with_pseudo_labels(
         return list(dialogues)
     tracked = engine.replay_with_memories(((one.dialogue, None) for one in dialogues), BATCH_SIZE)
     return [
-        replace(labeled, labels=tuple(_completed(labeled, turns, schema)))
+        replace(labeled, labels=tuple(completed_labels(labeled, turns, schema)))
         for labeled, turns in zip(dialogues, tracked, strict=True)
     ]
