@@ -138,9 +138,14 @@ def test_generated_dialogues_alone_move_the_weights_only_part_of_the_way(
     start, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(finishing, "compare", lambda *a: compare(*a) | {"kept_start": False})
-    small = {"generated_dialogues": 2, "validation_dialogues": 2, "epochs": 1}
+    small = {
+        "generated_dialogues": 2,
+        "validation_dialogues": 2,
+        "epochs": 1,
+        "half_weights": False,
+    }
     for name, trust in (("whole", 1), ("part", 0.25)):
-        options = small | {"generated_trust": trust, "half_weights": False}
+        options = small | {"generated_trust": trust, "needs_real_validation": False}
         fine_tune(None, SCHEMA, tmp_path / name, model=start, **options)
     first, whole, part = (
         GeneralModel.from_pretrained(one).heads.gate.weight
@@ -148,6 +153,19 @@ def test_generated_dialogues_alone_move_the_weights_only_part_of_the_way(
     )
     assert not torch.allclose(first, whole)
     torch.testing.assert_close(part - first, (whole - first) / 4, atol=1e-7, rtol=1e-3)
+
+
+def test_a_gain_that_only_the_simulator_shows_leaves_the_start(
+    start, tmp_path, monkeypatch, caplog
+):
+    clear = {"kept_start": False, "gain": {"points": 50, "interval": [40, 60]}}
+    monkeypatch.setattr(finishing, "compare", lambda *a: compare(*a) | clear)
+    small = {"generated_dialogues": 2, "validation_dialogues": 2, "epochs": 1}
+    first = Tracker.from_pretrained(start).fingerprint
+    assert fine_tune(None, SCHEMA, tmp_path / "alone", model=start, **small).fingerprint == first
+    assert "No real dialogue shows a gain" in caplog.text
+    judged = fine_tune(None, SCHEMA, tmp_path / "judged", model=start, validation=ROWS, **small)
+    assert judged.fingerprint != first
 
 
 def test_a_step_budget_leaves_whole_epochs_and_gives_way_to_the_users_own(start, tmp_path):

@@ -87,7 +87,12 @@ def compare(
 def _caveats(comparison: Mapping[str, Any]) -> list[str]:
     kind, kept_start = comparison["validation"], comparison["kept_start"]
     lines = []
-    if kept_start:
+    if kept_start and comparison["gain"]["interval"][0] > 0:
+        lines.append(
+            "No real dialogue shows a gain, so the starting weights are kept. A run with "
+            "needs_real_validation=false keeps the tuned ones."
+        )
+    elif kept_start:
         gain = "no clear gain" if comparison["gain"]["points"] > 0 else "no gain"
         lines.append(f"Training brought {gain}, so the starting weights are kept.")
     if kind == "generated":

@@ -27,7 +27,8 @@ def fine_tune(
 
     Args:
         dialogues: Dialogues with the whole state on every user turn: a file, a `datasets` folder
-            or object, or a list. With None, dialogues are generated from the schema.
+            or object, or a list. With None, dialogues are generated from the schema, and
+            `general` is then changed only if `validation` shows a gain.
         schema: The slots to track, in any form that `load_schema` reads.
         out: The folder to save the model in.
         model: The tracker to start from, as a name, a folder or a Hub id. The default is `general`.

@@ -127,6 +127,8 @@ def finish(loop: Loop, stopped: str) -> tuple[SchemaModel, dict[str, Any]]:
     before = predict_samples(start, [(data.given_schema or s, one) for s, one in samples])
     after = predict_samples(model, samples)
     comparison = _agreed(accelerator, compare(before, after, samples, data.validation_kind))
+    if recipe.needs_real_validation and data.validation_kind == "generated":
+        comparison["kept_start"] = True
     if comparison["kept_start"]:
         best = _best(loop, comparison["before"]) | {"step": 0}
         return start, {"best": best, "comparison": comparison}

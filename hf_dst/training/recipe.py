@@ -68,6 +68,7 @@ class Recipe(BaseModel):
     sgd_dialogues: int | None = Field(None, gt=0)
     generated_dialogues: int = Field(60, gt=0)
     generated_trust: float = Field(1, ge=0, le=1)
+    needs_real_validation: bool = False
     rehearsal: float = Field(0, ge=0, le=100)
     pseudo_labels: bool = False
 

@@ -94,11 +94,13 @@ class LearningCurves:
                 yield Cell(domain, point, seed)
 
     def _recipe(self, cell: Cell) -> Recipe:
+        """The study measures what generated data alone gains, so it keeps those weights."""
+        fixed: dict[str, Any] = {"seed": cell.seed, "needs_real_validation": False}
         if cell.point == DISTILLED:
-            more = {"seed": cell.seed, "distill_into": self.student}
-            return fine_tuning_recipe(self.model, self.overrides, **more)
+            fixed["distill_into"] = self.student
+            return fine_tuning_recipe(self.model, self.overrides, **fixed)
         own = [one for one in self.overrides if not one.startswith("student.")]
-        return fine_tuning_recipe(self.model, own, seed=cell.seed)
+        return fine_tuning_recipe(self.model, own, **fixed)
 
     def _settings(self, cell: Cell, fingerprint: str) -> dict[str, Any]:
         """All that a cell's result depends on, but for the code and the data."""

@@ -5,7 +5,9 @@ learn_values: false  # it reads values from the text, so it trains under the use
 pseudo_labels: true
 rehearsal: 0.25
 generated_dialogues: 24
-generated_trust: 0.2  # the whole change fits the simulator, and loses on people's text
+# Weights that fit the simulator better can be worse on people's text.
+generated_trust: 0.2
+needs_real_validation: true
 half_weights: true
 batch_size: 4
 learning_rate: 4.0e-4
