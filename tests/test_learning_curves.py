@@ -90,14 +90,16 @@ def test_cells_are_recorded_once_and_only_for_one_model(models, tmp_path, monkey
 
 
 def test_a_page_shows_the_errors_removed_and_the_worst_seed(tmp_path):
-    accuracies = {("0", 0): 30, ("0", 1): 50, ("10", 0): 62, ("10", 1): 48}
-    for (point, seed), accuracy in accuracies.items():
-        scores = {"protocol": "strict", "dialogues": 7, "joint_goal_accuracy": accuracy}
-        scores |= {"baseline": {"joint_goal_accuracy": 5}, "intervals": {}}
-        record = {"format_version": 1, "cell": Cell("x", point, seed)._asdict(), "scores": scores}
-        if point != "0":
-            record |= {"seconds": 90, "training": {"comparison": {"kept_start": seed == 1}}}
-        toy.write_folder(tmp_path / "records", {f"{point}-{seed}.json": json.dumps(record)})
+    accuracies = {("x", "0", 0): 30, ("x", "0", 1): 50, ("x", "10", 0): 62, ("x", "10", 1): 48}
+    for key, accuracy in (accuracies | {("y", "0", 0): 0, ("y", "10", 0): 75}).items():
+        cell, scores = Cell(*key), {"protocol": "strict", "joint_goal_accuracy": accuracy}
+        scores |= {"dialogues": 7, "baseline": {"joint_goal_accuracy": 5}}
+        scores |= {"intervals": {"joint_goal_accuracy": [0, 100]}}
+        record = {"format_version": 1, "cell": cell._asdict(), "scores": scores}
+        if cell.point != "0":
+            record |= {"seconds": 90 * (1 + cell.seed), "threads": 2 - cell.seed}
+            record |= {"training": {"comparison": {"kept_start": cell.seed == 1}}}
+        toy.write_folder(tmp_path / "records", {f"{cell.name}.json": json.dumps(record)})
     page = tmp_path / "page.md"
     page.write_text("Above\n<!-- learning curves -->\nold\n<!-- end -->\nBelow\n")
     refresh_page(page, tmp_path)
@@ -105,8 +107,9 @@ def test_a_page_shows_the_errors_removed_and_the_worst_seed(tmp_path):
     assert (lines[0], lines[-1]) == ("Above", "Below") and "old" not in lines
     assert lines[5:7] == [
         "x 0 2 strict 7 40.00 (seeds 30.00 to 50.00) 5.00",
-        "x 10 2 strict 7 55.00 (seeds 48.00 to 62.00) 5.00 25% -2.00 1 1.5",
+        "x 10 2 strict 7 55.00 (seeds 48.00 to 62.00) 5.00 25% -2.00 1 1.5 (2)",
     ]
+    assert lines[9] == "mean of 2 10 50% -2.00"
 
 
 @pytest.mark.slow
@@ -137,5 +140,11 @@ def test_the_manuals_figures_come_from_records_of_the_shipped_models(bundled):
     [timed] = json.loads((folder / "many-slots.json").read_text())["models"]
     assert f"costs {timed['step']['many_slots']['ratio']:.2f} times" in manual
     assert curves_table(RECORDS / "learning-curves") in manual
-    for record in read_cells(RECORDS / "learning-curves").values():
-        assert record["settings"]["model"] == Tracker.from_pretrained("general").fingerprint
+    study = LearningCurves(study_domains(ROOT / "examples/pizza", ROOT, ROOT))
+    cells, fingerprint = (
+        read_cells(RECORDS / "learning-curves"),
+        Tracker.from_pretrained("general").fingerprint,
+    )
+    assert {cell: record["settings"] for cell, record in cells.items()} == {
+        cell: study._settings(cell, fingerprint) for cell in study.cells((), (), range(3))
+    }

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
 
 from hf_dst.cards.tables import table, with_interval
 from hf_dst.core.errors import DSTError
@@ -19,10 +19,15 @@ _PROTOCOLS = {"sgd": "fuzzy, by frame"}
 _BLOCK = re.compile(r"(<!-- learning curves -->\n).*?(<!-- end -->)", re.DOTALL)
 _CURVE_HEADER = (
     *("domain", "labelled dialogues", "seeds", "protocol", "test dialogues", _ACCURACY),
-    *("predict nothing", "errors removed", "worst change", "start kept", "minutes"),
+    *("predict nothing", "errors removed", "worst change", "start kept", "minutes (threads)"),
 )
 
 Cells = Mapping[Cell, Figures]
+
+
+class _Gain(NamedTuple):
+    errors_removed: float  # as a share of the start's
+    worst_change: float  # of any seed, in points
 
 
 def _protocol(scores: Mapping[str, Any]) -> str:
@@ -52,15 +57,26 @@ def own_domain_tables(out: Path) -> str:
     return table(header, rows)
 
 
-def _gains(group: Sequence[Cell], cells: Cells) -> tuple[str, str]:
-    """The share of the start's errors that are gone, and the change of the worst seed."""
+def _gain(group: Sequence[Cell], cells: Cells) -> _Gain | None:
+    """What a domain's point gains over its start, if every seed's start is recorded."""
     starts = [cells.get(cell._replace(point=START)) for cell in group]
     if group[0].point == START or not all(starts):
-        return "", ""
+        return None
     before = [start["scores"][_ACCURACY] for start in starts if start]
     changes = [cells[c]["scores"][_ACCURACY] - one for c, one in zip(group, before, strict=True)]
     errors = 100 - mean(before)
-    return f"{mean(changes) / errors:.0%}" if errors else "", f"{min(changes):+.2f}"
+    return _Gain(mean(changes) / errors if errors else 0, min(changes))
+
+
+def _gain_cells(gain: _Gain | None) -> tuple[str, str]:
+    return (f"{gain.errors_removed:.0%}", f"{gain.worst_change:+.2f}") if gain else ("", "")
+
+
+def _minutes(records: Sequence[Figures]) -> str:
+    """The mean time of the runs that had the most threads, and that number."""
+    threads = max(record["threads"] for record in records)
+    seconds = mean(record["seconds"] for record in records if record["threads"] == threads)
+    return f"{seconds / 60:.1f} ({threads})"
 
 
 def _curve_row(group: Sequence[Cell], cells: Cells) -> tuple[object, ...]:
@@ -78,9 +94,9 @@ def _curve_row(group: Sequence[Cell], cells: Cells) -> tuple[object, ...]:
     return (
         *(group[0].domain, point, len(group), _protocol(scores[0]), scores[0]["dialogues"]),
         *(accuracy, f"{mean(one['baseline'][_ACCURACY] for one in scores):.2f}"),
-        *_gains(group, cells),
+        *_gain_cells(_gain(group, cells)),
         kept if trained else "",
-        f"{mean(record['seconds'] for record in trained) / 60:.1f}" if trained else "",
+        _minutes(trained) if trained else "",
     )
 
 
@@ -90,15 +106,29 @@ def _order(cell: Cell) -> tuple[str, bool, int, str]:
     return cell.domain, cell.point == DISTILLED, size, cell.point
 
 
+def _averages(groups: Iterable[Sequence[Cell]], cells: Cells) -> Iterator[tuple[object, ...]]:
+    """A row for each point that several domains have, in which each domain counts the same."""
+    by_point = defaultdict(list)
+    for group in groups:
+        if gain := _gain(group, cells):
+            by_point[group[0].point].append(gain)
+    for point, gains in by_point.items():
+        if len(gains) > 1:
+            removed, changes = zip(*gains, strict=True)
+            figures = _gain_cells(_Gain(mean(removed), min(changes)))
+            yield f"mean of {len(gains)}", point, *[""] * 5, *figures, "", ""
+
+
 def curves_table(out: Path) -> str:
-    """One row for each domain and point that has records in `out`, averaged over its seeds."""
+    """A row for each domain and point in `out`, averaged over its seeds, and then their means."""
     cells, groups = read_cells(out), defaultdict(list)
     for cell in sorted(cells, key=_order):
         groups[cell.domain, cell.point].append(cell)
     if not groups:
         return "No cell has been recorded."
     header = [name.replace("_", " ") for name in _CURVE_HEADER]
-    return table(header, [_curve_row(group, cells) for group in groups.values()])
+    rows = [_curve_row(group, cells) for group in groups.values()]
+    return table(header, [*rows, *_averages(groups.values(), cells)])
 
 
 def refresh_page(page: Path, out: Path) -> None:
