@@ -185,7 +185,9 @@ class SchemaModel(PreTrainedModel):
         if self.config.freeze_encoder:
             return []
         frozen = self.config.frozen_layers
-        return list(layers(self.encoder)[frozen:]) if frozen else [self.encoder]
+        if frozen or self.config.freeze_embeddings:
+            return list(layers(self.encoder)[frozen:])
+        return [self.encoder]
 
     def _trained_encoder_weights(self) -> list[nn.Parameter]:
         named = (pair for part in self._trained_encoder_parts() for pair in part.named_parameters())

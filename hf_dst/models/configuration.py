@@ -36,6 +36,7 @@ class SchemaModelConfig(PretrainedConfig):
         encoder_layers: Keep only this many of the encoder's layers, from the bottom. 0 keeps all.
         freeze_encoder: Train nothing in the encoder.
         frozen_layers: Otherwise, freeze the embeddings and this many of the lowest layers.
+        freeze_embeddings: Freeze the embeddings even where `frozen_layers` is 0.
         encoder_dropout: Whether the encoder's trained layers use their dropout.
         lora_rank: Train low-rank updates of this rank, in place of the layers that are not frozen.
         store_difference: Save only the weights that train. Loading then needs the public encoder.
@@ -58,6 +59,7 @@ class SchemaModelConfig(PretrainedConfig):
         base_encoder: dict[str, Any] | None = None,
         trained_domains: list[str] | None = None,
         format_version: int = FORMAT_VERSION,
+        freeze_embeddings: bool = False,
         **kwargs: Any,
     ) -> None:
         check_version({"format_version": format_version}, FORMAT_VERSION, "checkpoint")
@@ -67,6 +69,7 @@ class SchemaModelConfig(PretrainedConfig):
         self.encoder_layers = encoder_layers
         self.freeze_encoder = freeze_encoder
         self.frozen_layers = frozen_layers
+        self.freeze_embeddings = freeze_embeddings
         self.encoder_dropout = encoder_dropout
         self.lora_rank = check_range("lora_rank", lora_rank, 0)
         self.store_difference = store_difference

@@ -66,7 +66,8 @@ class NormalizerModel(SchemaModel):
             draws = torch.rand(len(values), device=values.device)
             share = self.config.dropped_values if self.training and droppable else 0.0
             kept = (draws >= share) | (draws == draws.max())
-            losses.append(match_loss(spans, values, gold, kept))
+            scaled = spans / self.config.loss_temperature  # which leaves the cosines as they are
+            losses.append(match_loss(scaled, values, gold, kept))
         return {"loss": torch.cat(losses).mean()}
 
 
