@@ -1,10 +1,11 @@
-"""Change a dialogue's text, turns or values, and keep its supporting spans on the same words."""
+"""Change a dialogue's text, turns or values, and keep its spans and offers on the same words."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from hf_dst.core.dialogue import Dialogue, LabeledDialogue, Support, Turn, TurnLabel
 from hf_dst.core.prediction import Evidence, Speaker
+from hf_dst.core.state import State
 
 Edit = tuple[int, int, str]  # the start and end of some text, and what replaces it
 Editor = Callable[[int, Speaker, str], Iterable[Edit]]
@@ -36,6 +37,12 @@ def _moved(at: Evidence, edits: list[Edit], text: str) -> Evidence:
     return replace(at, start=start, end=end, text=text[start:end])
 
 
+def with_supports(label: TurnLabel, change: Callable[[Support], Support]) -> TurnLabel:
+    """Pass each of a label's updates and offers through `change`."""
+    spans, offers = (tuple(map(change, some)) for some in (label.spans, label.offers))
+    return replace(label, spans=spans, offers=offers)
+
+
 def edited(labeled: LabeledDialogue, editor: Editor) -> LabeledDialogue:
     """Edit every utterance. `editor` takes a turn number, speaker and text, and proposes edits."""
     changes: dict[tuple[int, Speaker], tuple[list[Edit], str]] = {}
@@ -49,25 +56,32 @@ def edited(labeled: LabeledDialogue, editor: Editor) -> LabeledDialogue:
         if (at := span.evidence) is None:
             return span
         moved = _moved(at, *changes[at.turn, at.speaker])
-        return replace(span, evidence=moved) if moved.text else Support(span.slot, span.value)
+        if not moved.text:
+            return replace(span, kind="none", evidence=None)
+        return replace(span, evidence=moved)
 
     turns = tuple(
         Turn(rewrite(number, "system", turn.system), rewrite(number, "user", turn.user))
         for number, turn in enumerate(labeled.dialogue.turns)
     )
-    labels = (replace(label, spans=tuple(map(follow, label.spans))) for label in labeled.labels)
+    labels = (with_supports(label, follow) for label in labeled.labels)
     return LabeledDialogue(Dialogue(labeled.id, turns), tuple(labels))
 
 
 def relabelled(labeled: LabeledDialogue, value: Callable[[str, str], str]) -> LabeledDialogue:
     """Replace each labelled value with what `value` gives for its slot's key and that value."""
+
+    def renewed(state: State) -> State:
+        return {slot: value(slot, old) for slot, old in state.items()}
+
+    def follow(span: Support) -> Support:
+        return replace(span, value=span.value and value(span.slot, span.value))
+
     labels = (
         replace(
-            label,
-            state={slot: value(slot, old) for slot, old in label.state.items()},
-            spans=tuple(replace(s, value=s.value and value(s.slot, s.value)) for s in label.spans),
+            with_supports(one, follow), state=renewed(one.state), assigned=renewed(one.assigned)
         )
-        for label in labeled.labels
+        for one in labeled.labels
     )
     return replace(labeled, labels=tuple(labels))
 
@@ -83,6 +97,6 @@ def with_turns(
         return replace(span, evidence=replace(at, turn=at.turn + len(turns)))
 
     old = labeled.dialogue.turns
-    later = (replace(one, spans=tuple(map(shifted, one.spans))) for one in labeled.labels[cut:])
+    later = (with_supports(one, shifted) for one in labeled.labels[cut:])
     dialogue = Dialogue(labeled.id, (*old[:cut], *turns, *old[cut:]))
     return LabeledDialogue(dialogue, (*labeled.labels[:cut], *labels, *later))
