@@ -9,6 +9,7 @@ import toy
 from conftest import launch
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import load_file
 from transformers import AutoModel
 
 from hf_dst import DSTError, Normalizer, SavnModel, Tracker
@@ -171,6 +172,29 @@ def test_both_terms_of_the_normalisers_loss():
     )
     listed = -torch.tensor([2.0, 0.0]).log_softmax(0)[0]
     torch.testing.assert_close(losses, torch.tensor([listed, 0.8 + 1, 0.0 + 1]))
+
+
+def test_a_temperature_softens_only_the_loss_of_listed_values(encoder):
+    schema = multiwoz_schema()
+    model = NormalizerModel.from_encoder(encoder(), schema, loss_temperature=1e9).eval()
+    [example] = model.processor().training_examples(
+        [labelled({"user": "north", "state": {"hotel-area": "north"}})]
+    )
+    batch = model.tensors(model.processor().collate([example]))
+    among_five_areas = torch.tensor(5.0).log()
+    torch.testing.assert_close(model({}, **batch)["loss"], among_five_areas)
+    batch["labels"].fill_(IGNORED)  # the span still equals a value, so their cosine is 1
+    torch.testing.assert_close(model({}, **batch)["loss"], torch.tensor(2.0))
+
+
+def test_frozen_embeddings_stay_out_of_a_stored_difference(encoder, tmp_path):
+    options = {"encoder_layers": 1, "freeze_embeddings": True, "store_difference": True}
+    model = NormalizerModel.from_encoder(encoder(), multiwoz_schema(), **options)
+    model.save_pretrained(tmp_path)
+    stored = load_file(tmp_path / "model.safetensors")
+    assert stored.keys() == {name for name, p in model.named_parameters() if p.requires_grad}
+    assert stored and not [name for name in stored if "embeddings" in name]
+    assert NormalizerModel.from_pretrained(tmp_path).weights_digest() == model.weights_digest()
 
 
 def test_identical_pairs_are_capped_and_unsupported_labels_left_out(encoder):
