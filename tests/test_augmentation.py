@@ -14,11 +14,15 @@ from hf_dst.augmentation.additions import with_added_slot
 from hf_dst.augmentation.answers import with_bare_answers
 from hf_dst.augmentation.asides import with_asides
 from hf_dst.augmentation.assignments import with_assigned_values
+from hf_dst.augmentation.delays import with_late_reply
 from hf_dst.augmentation.invented import invent
 from hf_dst.augmentation.mix import OPTIONAL_REWRITES, augment
 from hf_dst.augmentation.names import renamed
+from hf_dst.augmentation.rewording import with_reworded_values
 from hf_dst.augmentation.spelling import respelt
 from hf_dst.augmentation.swaps import with_swapped_values
+from hf_dst.core.dialogue import Support
+from hf_dst.core.prediction import Evidence
 from hf_dst.core.schema import Slot
 from hf_dst.core.state import domain_of, updated, updates
 from hf_dst.corpora.multiwoz.labels import assemble, multiwoz_schema
@@ -69,6 +73,48 @@ def test_spans_and_updates_stay_true(seed, settings):
             text = getattr(result.dialogue.turns[at.turn], at.speaker)
             assert at.turn <= number and at.text and text[at.start : at.end] == at.text
         before = label.state
+
+
+@given(st.text(max_size=8), st.sets(st.sampled_from(tuple(OPTIONAL_REWRITES))))
+def test_offers_stay_on_their_words_and_values(seed, settings):
+    offer = Support(
+        "hotel-name", "ottos lodge", "exact", Evidence(2, "system", 0, 11, "ottos lodge")
+    )
+    labels = [
+        *DIALOGUE.labels[:2],
+        replace(DIALOGUE.labels[2], offers=(offer,)),
+        DIALOGUE.labels[3],
+    ]
+    rewrites = chosen_rewrites(dict.fromkeys(settings, 1))
+    result = augment(replace(DIALOGUE, labels=tuple(labels)), RIDES, 1, seed, rewrites)
+    for number, label in enumerate(result.labels):
+        for one in label.offers:
+            at = one.evidence
+            assert at.turn == number
+            assert result.dialogue.turns[number].system[at.start : at.end] == at.text
+            assert at.text.lower() == one.value.lower()
+
+
+def test_a_late_reply_takes_its_value_from_the_turn_before():
+    result = with_late_reply(DIALOGUE, KNOWN, Random(0))
+    _, waiting, reply, *_ = result.dialogue.turns
+    assert (waiting.system, reply.user) == TURNS[1][:2] and "lodge" not in reply.system
+    states = [label.state for label in DIALOGUE.labels]
+    assert [label.state for label in result.labels] == [states[0], *states]
+    spoken_at = {span.slot: span.evidence.turn for span in result.labels[2].spans}
+    assert spoken_at == {"hotel-name": 1, "hotel-bookpeople": 2, "hotel-bookday": 2}
+    assert with_late_reply(labeled(TURNS[:1]), KNOWN, Random(0)) == labeled(TURNS[:1])
+
+
+def test_a_reworded_value_keeps_its_label():
+    state = {"restaurant-area": "west", "restaurant-booktime": "18:00", "train-leaveat": "09:00"}
+    dialogue = labeled([("", "eat in the west at 18:00 , and take the 09:00 train", state)])
+    results = [with_reworded_values(dialogue, SCHEMA, Random(seed)) for seed in range(60)]
+    assert all(one.labels[0].state == state for one in results)
+    said = {span.evidence.text for one in results for span in one.labels[0].spans}
+    assert said == {"west", "western", "westside", "18:00", "6", "09:00"}
+    texts = {one.dialogue.turns[0].user for one in results}
+    assert "eat westside at 6 , and take the 09:00 train" in texts
 
 
 def test_a_ride_gives_the_venue_to_the_end_that_its_words_name():

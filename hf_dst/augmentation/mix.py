@@ -7,8 +7,10 @@ from hf_dst.augmentation.additions import with_added_slot
 from hf_dst.augmentation.answers import with_bare_answers
 from hf_dst.augmentation.asides import with_asides
 from hf_dst.augmentation.assignments import with_assigned_values
+from hf_dst.augmentation.delays import with_late_reply
 from hf_dst.augmentation.invented import invent
 from hf_dst.augmentation.names import renamed
+from hf_dst.augmentation.rewording import with_reworded_values
 from hf_dst.augmentation.spelling import respelt
 from hf_dst.augmentation.swaps import with_swapped_values
 from hf_dst.core.dialogue import LabeledDialogue
@@ -22,6 +24,8 @@ OPTIONAL_REWRITES: dict[str, Rewrite] = {
     "add_slots": with_added_slot,
     "bare_answers": with_bare_answers,
     "swap_values": with_swapped_values,
+    "reword_values": with_reworded_values,
+    "late_replies": with_late_reply,
 }
 
 # The probabilities that a dialogue gets asides and new names, as shares of the recipe's rate.

@@ -81,6 +81,8 @@ class Recipe(BaseModel):
     add_slots: float = Field(0, ge=0, le=1)
     bare_answers: float = Field(0, ge=0, le=1)
     swap_values: float = Field(0, ge=0, le=1)
+    reword_values: float = Field(0, ge=0, le=1)
+    late_replies: float = Field(0, ge=0, le=1)
     assign_values: float = Field(0, ge=0, le=1)
 
     epochs: float = Field(1, gt=0)
