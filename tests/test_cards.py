@@ -88,6 +88,19 @@ def test_how_a_model_was_tuned(facts, said, unsaid):
     assert said in card and unsaid not in card
 
 
+def test_a_card_beside_its_weights_loads_them(dataset, tiny, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("train", "sumbt/cpu", *tiny, "epochs=0.2", "--data", dataset, "--out", "cards/mine")
+    cli("evaluate", "--model", "cards/mine", "--data", dataset, "--record", "cards/mine")
+    card = ModelCard.load(tmp_path / "cards/mine/README.md")
+    [usage] = re.findall(r"```python\n(.*?)```", card.text, re.DOTALL)
+    names = {}
+    exec(usage, names)
+    assert (
+        names["chat"].to_dict()["model"] == read_record(tmp_path / "cards/mine")["weights_sha256"]
+    )
+
+
 def test_a_model_trained_on_sources_is_recorded_on_other_schemas(
     encoder, cli, tmp_path, monkeypatch, capsys
 ):

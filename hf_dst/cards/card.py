@@ -107,7 +107,7 @@ def _metadata(record: Record, method: Method, tags: Sequence[str]) -> str:
 
 
 def _usage(record: Record, method: Method, location: str | None) -> list[str]:
-    location = location or record.get("named_model")
+    location = location or record.get("named_model") or record.get("folder")
     template = _TRACKER_USAGE if method.is_tracker else _NORMALIZER_USAGE
     template = _SCHEMA_USAGE if has_only_sources(record) else template
     utterance = (main_corpus(record) or {}).get("example", "What the user said.")

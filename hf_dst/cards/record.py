@@ -36,6 +36,8 @@ def open_record(folder: Path, model: Path, fingerprint: str) -> dict[str, Any]:
         record["name"], source = folder.resolve().name, model / SUMMARY_FILE
         if names := [name for name, home in NAMED_MODELS.items() if home == model]:
             record["named_model"] = names[0]
+        elif folder.resolve() == model.resolve() and not folder.is_absolute():
+            record["folder"] = folder.as_posix()
     if record.get("weights_sha256") != fingerprint:
         raise DSTError(f"{source}: is about other weights; finish training, and use a new folder")
     return record
