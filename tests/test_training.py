@@ -176,6 +176,21 @@ def test_runs_that_share_features_encode_only_new_text(run, monkeypatch, tmp_pat
         run(*shared, out="damaged")
 
 
+def test_features_are_computed_in_the_precision_of_the_run(run, monkeypatch, tmp_path):
+    shared = ("model.freeze_encoder=true", "epochs=0.2", f"feature_folder={tmp_path / 'shared'}")
+    compute, is_mixed = TrackerModel.frozen_states, set()
+
+    def watched(*arguments):
+        is_mixed.add(torch.is_autocast_enabled("cpu"))
+        return compute(*arguments)
+
+    monkeypatch.setattr(TrackerModel, "frozen_states", watched)
+    run(*shared, "mixed_precision=bf16", out="mixed")
+    assert is_mixed == {True}
+    run(*shared)
+    assert is_mixed == {True, False}
+
+
 def test_other_frozen_weights_have_features_of_their_own(run, encoder, tmp_path):
     shared = ("epochs=0.2", f"feature_folder={tmp_path / 'shared'}")
     run(*shared)

@@ -18,6 +18,7 @@ from hf_dst.models.storage import digest
 from hf_dst.models.tokens import pack
 
 _PREFIX = "features-"
+_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 _EXAMPLES_A_CALL = 64
 _WAIT_SECONDS = 600  # for another process that is writing
 
@@ -34,13 +35,18 @@ def delete_features(folder: Path) -> None:
 class FeatureCache:
     """A database of half-precision states, by the tokens of each piece of text.
 
-    Its file is named after the frozen weights, so any runs can share a folder.
+    Its file is named after the frozen weights and the precision, so any runs can share a folder.
+
+    Args:
+        model: The model whose frozen layers encode the text.
+        folder: The folder of the file.
+        precision: The run's `mixed_precision`, in which those layers compute.
     """
 
-    def __init__(self, model: SchemaModel, folder: Path) -> None:
-        self._model = model
+    def __init__(self, model: SchemaModel, folder: Path, precision: str = "no") -> None:
+        self._model, self._dtype = model, _DTYPES.get(precision)
         frozen = {name: p for name, p in model.encoder.named_parameters() if not p.requires_grad}
-        self._path = folder / f"{_PREFIX}{digest(frozen)[:16]}.sqlite"
+        self._path = folder / f"{_PREFIX}{digest(frozen)[:16]}-{precision}.sqlite"
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -61,7 +67,8 @@ class FeatureCache:
     def _encode(self, ids: Sequence[Tensor], types: Sequence[Tensor]) -> list[bytes]:
         lengths = [len(piece) for piece in ids]
         packed = torch.cat(list(ids)), torch.cat(list(types)), torch.tensor(lengths)
-        states = self._model.frozen_states(*packed).half().cpu()
+        with torch.autocast(self._model.device.type, self._dtype, enabled=bool(self._dtype)):
+            states = self._model.frozen_states(*packed).half().cpu()
         return [piece.numpy().tobytes() for piece in states.split(lengths)]
 
     def _store(

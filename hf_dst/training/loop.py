@@ -33,6 +33,7 @@ from hf_dst.training.optimizer import (
     state_shapes,
     state_tensors,
 )
+from hf_dst.training.processes import precision_in_use
 from hf_dst.training.provenance import peak_memory_gib
 from hf_dst.training.recipe import Recipe
 from hf_dst.training.validation import predict_samples, score_samples
@@ -215,7 +216,7 @@ class Loop:
         repeats_texts = not self.epochs.vary and all(example.texts for example in self.examples)
         if self.recipe.cache_features and self.model.has_frozen_states and repeats_texts:
             folder = Path(self.recipe.feature_folder or self.out / WORK_FOLDER)
-            self.features = FeatureCache(self.model, folder)
+            self.features = FeatureCache(self.model, folder, precision_in_use(self.accelerator))
             with self.accelerator.main_process_first():
                 self.features.fill(self.examples)
 

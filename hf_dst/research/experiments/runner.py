@@ -96,7 +96,8 @@ def run_study(study: Study, data: Path, out: Path, models: Path, only: Sequence[
         }
         if isinstance(run, HeldOutRun):
             held_out = HeldOut(run, models, schema)
-            with FeatureCache(held_out.model, features).tracking():
+            precision = (trained(str(run.tracker)) or {}).get("mixed_precision", "no")
+            with FeatureCache(held_out.model, features, precision).tracking():
                 facts |= held_out.measure(read("validation"), read(run.split), out)
         else:
             facts |= measure(run)
