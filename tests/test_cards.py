@@ -46,6 +46,12 @@ def test_the_bundled_weights_caveats_follow_them_into_every_card():
     assert "bf16" not in card_text()
 
 
+@pytest.mark.parametrize("setting", ["augment", "rides", "swap_values", "assign_values"])
+def test_any_augmentation_is_named_as_a_source_of_labels(setting):
+    plain, said = FIRST_STAGE["recipe"] | {"augment": 0}, "Each epoch rewrote some dialogues"
+    assert said in card_text(recipe=plain | {setting: 0.5}) and said not in card_text(recipe=plain)
+
+
 def test_only_a_known_corpus_vouches_for_the_known_values(dataset):
     vouched, warned = "the training split alone", "its known values include their labels"
     public, own = card_text(corpus=identify_corpus(dataset)), card_text(own_data=True)

@@ -14,6 +14,7 @@ from hf_dst.cards.runs import (
     runs,
 )
 from hf_dst.cards.tables import markdown_text, table
+from hf_dst.corpora.rewrites import chosen_rewrites
 from hf_dst.registry.methods import Method
 
 
@@ -96,7 +97,8 @@ def _stages(record: Record) -> Iterator[str]:
 def _training(record: Record, method: Method) -> Iterator[str]:
     yield from _size_and_cost(record)
     yield from _validation(record, method)
-    if record["recipe"].get("augment") or record["recipe"].get("rides"):
+    recipe = record["recipe"]
+    if recipe.get("augment") or recipe.get("assign_values") or chosen_rewrites(recipe):
         yield "Each epoch rewrote some dialogues; their labels are automatically derived."
     if normalizer := record.get("normalizer"):
         yield (
