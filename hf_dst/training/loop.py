@@ -63,6 +63,8 @@ class Loop:
         progress: Progress,
     ) -> None:
         self.model = model.to(accelerator.device)
+        if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
+            model.encoder.set_attn_implementation("eager")  # the fused kernel is slow there
         self.recipe, self.accelerator = recipe, accelerator
         self.out, self.progress = out, progress
         self._clock, self._rate = time.monotonic(), 1.0
