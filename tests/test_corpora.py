@@ -116,11 +116,13 @@ def test_cards_and_docs_come_from_records(folder):
     assert " | ".join(figures) in (ROOT / "README.md").read_text()
 
 
+@pytest.mark.parametrize("folder", MULTIWOZ_RECORDS, ids=lambda folder: folder.name)
 @pytest.mark.slow
-def test_the_bundled_weights_reproduce_their_record(multiwoz):
-    folder, tracker = ROOT / "model_cards/streaming", Tracker.from_pretrained()
-    assert read_record(folder)["weights_sha256"] == tracker.fingerprint
-    for split in ("test", "test_as_typed", "test_unseen_names"):
+def test_the_multiwoz_weights_reproduce_their_record(folder, multiwoz):
+    weights = model_location("bundled") if folder.name == "streaming" else folder
+    record, tracker = read_record(folder), Tracker(load_shipped(weights))
+    assert record["weights_sha256"] == tracker.fingerprint
+    for split in {result["split"] for result in record["results"].values()}:
         rows = json_rows(folder / predictions_file(split))
         recorded = {(row["id"], row["turn"]): row["state"] for _, row in rows}
         sample = [labeled.dialogue for labeled in load_labeled(multiwoz, split).dialogues[::25]]

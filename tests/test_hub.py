@@ -10,6 +10,7 @@ import sys
 import datasets
 import pytest
 import toy
+from conftest import ROOT, load_shipped
 from hub import TOKEN
 from huggingface_hub import ModelCard
 from transformers import AutoModel, pipeline
@@ -61,6 +62,23 @@ def test_a_pushed_model_is_complete_and_loads_every_way(hub, pushed, capsys, tmp
         model.save_pretrained(tmp_path)
         saved = (tmp_path / "config.json").read_text()
         assert "auto_map" not in saved and TOKEN not in saved
+
+
+@pytest.mark.parametrize("name", ["sumbt-triple-attn", "savn"])
+@pytest.mark.slow
+def test_a_papers_checkpoint_is_small_and_is_pushed_whole(name, hub, cli, monkeypatch, tmp_path):
+    folder = ROOT / "model_cards" / name
+    assert sum(file.stat().st_size for file in folder.iterdir()) <= 35e6
+    expected = Tracker(load_shipped(folder)).track(ROWS)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", os.environ["HF_DST_ENCODERS"])
+    cli("push", f"org/{name}", "--model", folder)
+    files = hub.files(f"org/{name}")
+    assert files["model.safetensors"] == (folder / "model.safetensors").read_bytes()
+    assert json.loads(files["metrics.json"]) == json.loads((folder / "metrics.json").read_text())
+    assert f'"org/{name}"' in usage(files["README.md"].decode())
+    for file, content in files.items():  # a download would write into the user's own cache
+        (tmp_path / file).write_bytes(content)
+    assert Tracker(AutoModel.from_pretrained(tmp_path)).track(ROWS) == expected
 
 
 @pytest.mark.parametrize(
