@@ -35,6 +35,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+PAPER_CHECKPOINTS = sorted(path.parent for path in ROOT.glob("model_cards/*/model.safetensors"))
 
 
 def launch(command, processes):
