@@ -70,15 +70,15 @@ def test_a_papers_checkpoint_is_small_and_is_pushed_whole(folder, hub, cli, monk
     name = folder.name
     assert sum(file.stat().st_size for file in folder.iterdir()) <= 35e6
     expected = Tracker(load_shipped(folder)).track(ROWS)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", os.environ["HF_DST_ENCODERS"])
+    monkeypatch.setattr("hf_dst.tracking.backends.load_model", lambda at, _: load_shipped(at))
     cli("push", f"org/{name}", "--model", folder)
     files = hub.files(f"org/{name}")
     assert files["model.safetensors"] == (folder / "model.safetensors").read_bytes()
     assert json.loads(files["metrics.json"]) == json.loads((folder / "metrics.json").read_text())
     assert f'"org/{name}"' in usage(files["README.md"].decode())
-    for file, content in files.items():  # a download would write into the user's own cache
+    for file, content in files.items():
         (tmp_path / file).write_bytes(content)
-    assert Tracker(AutoModel.from_pretrained(tmp_path)).track(ROWS) == expected
+    assert Tracker(load_shipped(tmp_path)).track(ROWS) == expected
 
 
 @pytest.mark.parametrize(
