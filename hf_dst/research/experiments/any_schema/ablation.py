@@ -12,8 +12,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from accelerate import Accelerator
-
 from hf_dst.models.base import SchemaModel, TrackerModel
 from hf_dst.research.experiments.any_schema.services import validation_services
 from hf_dst.scoring.score import score
@@ -26,6 +24,7 @@ from hf_dst.training.data import TrainingData, load_data
 from hf_dst.training.generated import labelled_by
 from hf_dst.training.loop import Loop
 from hf_dst.training.mixture import WeightedSource
+from hf_dst.training.processes import accelerated
 from hf_dst.training.recipe import Recipe
 from hf_dst.training.starting import create_model, with_typed_options
 from hf_dst.training.validation import predict_samples
@@ -101,11 +100,11 @@ class Ablation:
         recipe = self._recipe.model_copy(update={"epochs": 1, "checkpoint": start and str(start)})
         drawn = WeightedSource("drawn", _Drawn(samples), 1)
         data = TrainingData([], [], self._data.schema, sources=[drawn])
-        loop = Loop(
-            create_model(recipe, data), data, recipe, Accelerator(), self._work, Progress({})
-        )
-        for batches in loop.plan(0):
-            loop.update(batches)
+        with accelerated(recipe, self._work) as accelerator:
+            model = create_model(recipe, data)
+            loop = Loop(model, data, recipe, accelerator, self._work, Progress({}))
+            for batches in loop.plan(0):
+                loop.update(batches)
         return loop.model
 
     @cached_property
