@@ -79,8 +79,8 @@ def learnt(tmp_path_factory, encoder):
     """A model that has learnt the dialogue above by heart, from a recipe with one source."""
     folder = tmp_path_factory.mktemp("general")
     recipe = {
-        **{"method": "general", "encoder": str(encoder()), "epochs": 12, "batch_size": 6},
-        **{"learning_rate": 1e-2, "validate_steps": 999, "half_weights": True},
+        **{"method": "general", "encoder": str(encoder()), "epochs": 20, "batch_size": 6},
+        **{"learning_rate": 5e-3, "validate_steps": 999, "half_weights": True},
         "model": {
             "max_tokens": 128,
             "screen_layers": 1,
