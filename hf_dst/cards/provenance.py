@@ -14,7 +14,7 @@ from hf_dst.cards.runs import (
     runs,
 )
 from hf_dst.cards.tables import markdown_text, table
-from hf_dst.corpora.rewrites import chosen_rewrites
+from hf_dst.corpora.rewrites import augments
 from hf_dst.registry.methods import Method
 
 
@@ -97,8 +97,7 @@ def _stages(record: Record) -> Iterator[str]:
 def _training(record: Record, method: Method) -> Iterator[str]:
     yield from _size_and_cost(record)
     yield from _validation(record, method)
-    recipe = record["recipe"]
-    if recipe.get("augment") or recipe.get("assign_values") or chosen_rewrites(recipe):
+    if augments(record["recipe"]):
         yield "Each epoch rewrote some dialogues; their labels are automatically derived."
     if normalizer := record.get("normalizer"):
         yield (

@@ -14,3 +14,8 @@ def chosen_rewrites(settings: Mapping[str, Any]) -> list[tuple[float, Rewrite]]:
     """Return the rewrites that a recipe's settings turn on, each after its probability."""
     known = REWRITES | OPTIONAL_REWRITES
     return [(settings[name], rewrite) for name, rewrite in known.items() if settings.get(name)]
+
+
+def augments(settings: Mapping[str, Any]) -> bool:
+    """Whether a recipe's settings turn on any kind of augmentation."""
+    return any((settings.get("augment"), settings.get("assign_values"), chosen_rewrites(settings)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import torch
 
 from hf_dst.augmentation.mix import augment
-from hf_dst.corpora.rewrites import chosen_rewrites
+from hf_dst.corpora.rewrites import augments, chosen_rewrites
 from hf_dst.models.base import SchemaModel, Tensors
 from hf_dst.models.processing import Example, Processor
 from hf_dst.training.data import TrainingData
@@ -25,7 +25,7 @@ class Epochs:
         self.schemas: list[Tensors] = []
         self._epoch = -1
         self._rewrites = chosen_rewrites(dict(recipe))
-        self._augments = bool(recipe.augment or self._rewrites or recipe.assign_values)
+        self._augments = augments(dict(recipe))
 
     @property
     def vary(self) -> bool:
