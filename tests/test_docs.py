@@ -36,7 +36,7 @@ def folder(tmp_path, monkeypatch, hub, encoder, dataset, trained, streaming, sav
     links = {
         **{"examples": ROOT / "examples", "multiwoz_sp": dataset, "tracker-onnx": exported},
         **{"runs/mine": streaming, "runs/savn-cpu": savn},
-        **{"model_cards/sumbt-triple-attn": trained, "model_cards/savn": savn},
+        "model_cards/sumbt-triple-attn": trained,
         "sentence-transformers/all-MiniLM-L6-v2": encoder(),
         "MultiWOZ_2.1.zip": dataset.parent / "all.zip",
     }
