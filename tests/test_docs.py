@@ -35,8 +35,8 @@ def blocks(page, language=r"\w+"):
 def folder(tmp_path, monkeypatch, hub, encoder, dataset, trained, streaming, savn, exported):
     links = {
         **{"examples": ROOT / "examples", "multiwoz_sp": dataset, "tracker-onnx": exported},
-        **{"runs/mine": streaming, "runs/savn-cpu": savn},
-        "model_cards/sumbt-triple-attn": trained,
+        "runs/mine": streaming,
+        **{"model_cards/sumbt-triple-attn": trained, "model_cards/savn": savn},
         "sentence-transformers/all-MiniLM-L6-v2": encoder(),
         "MultiWOZ_2.1.zip": dataset.parent / "all.zip",
     }

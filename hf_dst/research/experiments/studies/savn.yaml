@@ -9,7 +9,7 @@ models:
   raw:
     recipe: savn
     overrides: [model.targets=raw, normalizer=null]
-    overrides_for: {cpu: &slots [train_dialogues=1000, validation_dialogues=100]}
+    overrides_for: {cpu: &slots [train_dialogues=1000, validation_dialogues=100, epochs=1]}
   sp:
     recipe: savn
     overrides: [model.targets=sp, normalizer=null]
@@ -18,9 +18,14 @@ models:
     recipe: normalizer
     overrides: model.encoder_layers=1
     overrides_for:
-      cpu: &depths [train_dialogues=1000, epochs=2, encoder=sentence-transformers/all-MiniLM-L12-v2]
+      cpu: &depths
+        - encoder=sentence-transformers/all-MiniLM-L12-v2
+        - train_dialogues=1000
+        - epochs=2
+        - learning_rate=3.0e-4
   depth-4: {recipe: normalizer, overrides: model.encoder_layers=4, overrides_for: {cpu: *depths}}
   depth-12: {recipe: normalizer, overrides: model.encoder_layers=12, overrides_for: {cpu: *depths}}
+  no-temperature: {recipe: normalizer, overrides: model.loss_temperature=1}
 
 runs:
   savn: {tracker: savn}
@@ -32,7 +37,11 @@ runs:
   incomplete-ontology:
     tracker: savn
     threshold: [-1, -0.5, 0, 0.3, 0.5, 0.7, 0.9, 1]
-    ontology: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+    ontology: &shares [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+    retrain_normalizer: true
+  one-normalizer: {tracker: savn, threshold: [0.3, 0.5, 0.7, 0.9, 1], ontology: *shares}
+  half-ontology: &half {tracker: savn, threshold: 0.5, ontology: 0.5, retrain_normalizer: true}
+  half-ontology-no-temperature: {<<: *half, normalizer: no-temperature}
   raw: {tracker: raw}
   raw-normalized: {tracker: raw, normalizer: depth-1}
   sp: {tracker: sp}
@@ -60,8 +69,8 @@ tables:
   - title: An incomplete ontology
     kind: grid
     note: >
-      The paper's Table 4, on the test split; nothing is chosen from it. Closed and number slots keep
-      all their values.
+      The paper's Table 4, on the test split; nothing is chosen from it. As in the paper, each column's
+      normaliser is trained with that ontology, and closed and number slots keep all their values.
     runs: incomplete-ontology
     paper:
       -1: [8.41, 12.05, 13.19, 14.67, 19.46, 22.41, 31.49, 38.50, 46.76, 54.86]
@@ -72,6 +81,18 @@ tables:
       0.7: [34.03, 40.64, 45.97, 47.19, 48.14, 49.42, 51.28, 49.55, 51.18, 54.86]
       0.9: [33.44, 41.76, 45.39, 46.10, 46.90, 47.84, 48.19, 46.52, 47.43, 52.10]
       1: [45.74, 45.74, 45.74, 45.74, 45.74, 45.74, 45.74, 45.74, 45.74, 45.74]
+  - title: One normaliser for every ontology
+    kind: grid
+    note: >
+      The normaliser that is stored with the tracker, given a smaller ontology with no more training.
+      This is what a user meets who passes a schema of their own.
+    runs: one-normalizer
+  - title: What the loss's temperature does
+    note: >
+      Half the ontology, with a normaliser that is trained with it. The second has the paper's loss
+      exactly, with no temperature.
+    runs: [half-ontology, half-ontology-no-temperature]
+    paper: {half-ontology-no-temperature: 49.43}
   - title: Error rates by slot
     kind: slots
     note: The share of test turns on which a slot is wrong. The paper's text gives its three highest.
