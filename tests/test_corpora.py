@@ -24,7 +24,7 @@ from hf_dst.research.benchmarks.tables import benchmark_tables
 from hf_dst.research.experiments.page import page
 from hf_dst.research.experiments.records import read_records
 from hf_dst.research.experiments.study import load_study
-from hf_dst.research.experiments.zero_shot.tables import answers_table, cells
+from hf_dst.research.experiments.zero_shot.tables import answers_table, cells, special_tokens_table
 from hf_dst.tracking.locations import model_location
 
 MULTIWOZ_RECORDS = sorted(
@@ -180,7 +180,10 @@ def test_the_zero_shot_study_is_whole_and_its_pages_come_from_records():
     assert records.keys() == study.runs.keys()
     assert (ZERO_SHOT / "README.md").read_text(encoding="utf-8") == page(study, records)
     manual = (ROOT / "docs/zero-shot.md").read_text(encoding="utf-8")
-    assert answers_table(study.leave_one_out, cells(records)) in manual
+    found = cells(records)
+    assert all(answers_table(found, model) in manual for model in ("frozen-bert", "streaming"))
+    of_the_paper = {cell: seeds for cell, seeds in found.items() if cell[0] == "frozen-bert"}
+    assert special_tokens_table(of_the_paper) in manual
     claims = r"averages (\S+) over the five domains, against (\S+) for .* best row averages (\S+),"
     means = re.search(claims, " ".join(manual.split()))
     assert all(f"| {figure} " in page(study, records) for figure in means.groups())

@@ -21,6 +21,7 @@ def hidden(model, user="a hotel in the north", **options):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_training_pass_computes_what_live_steps_do(encoder, variant):
+    torch.manual_seed(0)
     model = SumbtModel.from_encoder(encoder(), toy.SCHEMA, variant=variant)
     assert not model.training
     rows = toy.SPLITS["validation"]

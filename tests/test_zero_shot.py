@@ -276,6 +276,9 @@ def test_frozen_cells_encode_each_text_once(tiny, dataset, tmp_path, cli, monkey
     page = cli("experiment", write_study(tmp_path, settings), "--data", dataset, "--out", tmp_path)
     assert sum(map(len, encoded)) == len(set().union(*encoded)) > 0
     assert "## Attention on special tokens" in page
+    for record in tmp_path.glob("records/*"):
+        [training] = json.loads(record.read_text())["models"].values()
+        assert training["recipe"]["feature_folder"] is None
 
 
 def test_the_page_comes_from_records_and_shows_what_was_not_run(finished, dataset, tmp_path, cli):

@@ -125,13 +125,14 @@ class SumbtModel(TrackerModel):
     ) -> tuple[Tensor, list[Tensor]]:
         """What each slot finds in each turn, [turns, slots, size], and where each query attends."""
         found, weights = [], []
+        # One layer over three joined vectors is a sum of three, each computed once a query.
+        blocks = () if self.combine is None else self.combine.weight.chunk(3, dim=1)
         for part in range(self.parts):
             attention = self.attentions[part % len(self.attentions)]
             queries, of_slot = schema[f"queries_{part}"], schema[f"query_of_slot_{part}"]
             output, attended = attention(queries, states, mask, multipliers if part == 0 else None)
-            if self.combine is not None:
-                # One layer over three joined vectors is a sum of three, each computed once a query.
-                output = F.linear(output, self.combine.weight.chunk(3, dim=1)[part])
+            if blocks:
+                output = F.linear(output, blocks[part])
             found.append(output.index_select(1, of_slot))
             weights.append(attended.mean(2).index_select(1, of_slot))
         if self.combine is None:

@@ -81,7 +81,11 @@ def run_study(study: Study, data: Path, out: Path, models: Path, only: Sequence[
 
     @cache
     def trained(model: str) -> dict[str, Any] | None:
-        return train(_sharing_features(study.recipes[model], features), data, models / model)
+        recipe = study.recipes[model]
+        summary = train(_sharing_features(recipe, features), data, models / model)
+        if summary:  # the shared folder is a path of one machine, which a record should not have
+            summary["recipe"]["feature_folder"] = recipe.feature_folder
+        return summary
 
     for name in dict.fromkeys(only or study.runs):
         if name in records:

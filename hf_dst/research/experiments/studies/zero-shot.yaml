@@ -2,12 +2,22 @@ title: Zero-shot domains, beside Veron et al. (2022)
 note: >
   Each model is trained, and its weights are chosen, on the dialogues that have no value in one
   domain, and with none of that domain's slots. It is then given those slots, with their known values
-  from the training labels, as in the paper. Unlike the paper's, the data is MultiWOZ 2.1, not 2.0,
-  and SUMBT has an extra loss on supporting spans. The cpu recipes use four layers of MiniLM, not
-  BERT-base, and train for one epoch: SUMBT on all those dialogues, the streaming model on 3,000 and
-  SAVN on 1,000. The streaming model also reads the detector's domains as an input, in every row.
+  from the training labels, as in the paper. Unlike the paper's, the data is MultiWOZ 2.1, not 2.0.
+  The model named frozen-bert is the paper's best one, frozen BERT-base with triple attention, at ten
+  times the paper's learning rate. With the cpu recipes, the others use the lower layers of MiniLM and
+  train for one epoch: SUMBT on all those dialogues, with an extra loss on supporting spans, the
+  streaming model on 3,000 and SAVN on 1,000. The streaming model also reads the detector's domains as
+  an input, in every row.
 
 models:
+  frozen-bert:
+    recipe: sumbt/paper
+    overrides:
+      - model.freeze_encoder=true
+      - learning_rate=5.0e-4
+      - epochs=16
+      - patience=3
+      - validation_dialogues=300
   triple-attention-frozen:
     recipe: sumbt
     overrides: model.freeze_encoder=true
@@ -27,7 +37,7 @@ models:
   original: {recipe: sumbt, overrides: model.variant=original}
   savn:
     recipe: savn
-    overrides_for: {cpu: [train_dialogues=1000, validation_dialogues=100]}
+    overrides_for: {cpu: [train_dialogues=1000, validation_dialogues=100, epochs=1]}
   streaming:
     recipe: streaming
     overrides: [model.word_cues=true, model.anonymous_slots=true, model.schema_noise=0.1]
@@ -47,6 +57,7 @@ leave_one_out:
   predictions: streaming
   stages:
     cpu:
+      - {models: frozen-bert, domains: attraction}
       - {models: triple-attention-frozen}
       - {models: streaming}
       - {models: [triple-query-frozen, original-frozen], domains: attraction}
@@ -84,6 +95,7 @@ leave_one_out:
     triple-attention:
       none: [23.70, 16.06, 16.41, 56.88, 22.54]
       oracle: [28.53, 16.37, 18.29, 56.96, 22.58]
-    triple-attention-frozen:
+    triple-attention-frozen: &best
       none: [23.32, 15.55, 15.65, 59.68, 22.74]
       oracle: [29.83, 17.09, 16.80, 59.72, 22.74]
+    frozen-bert: *best

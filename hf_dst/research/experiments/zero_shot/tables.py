@@ -80,17 +80,21 @@ def gains_table(found: Cells) -> str:
     return table((*header, "over predicting nothing", "over no modulation"), rows)
 
 
-def answers_table(plan: LeaveOneOut, found: Cells) -> str:
-    """Tabulate the gains at the paper's β for the manual, of the models that have every domain."""
-    setups, rows = (PLAIN, *SOURCES), []
-    for model in plan.models:
-        if all((model, domain) in found for domain in plan.domains):
-            tests = [found[model, domain][0]["test"] for domain in plan.domains]
-            for domain, test in zip(plan.domains, tests, strict=True):
-                gains = (_gain(test[setup]["over_nothing"]) for setup in setups)
-                nothing = f"{test['nothing']['joint_goal_accuracy']:.2f}"
-                rows.append([model, markdown_text(domain), nothing, *gains])
-    return table(("model", "domain", "predict nothing", *(_SETUPS[s] for s in setups)), rows)
+def answers_table(found: Cells, model: str) -> str:
+    """Tabulate for the manual what the paper's β gains in each of one model's runs."""
+    rows = []
+    for record in (one for (name, _), seeds in found.items() if name == model for one in seeds):
+        settings, test, [training] = record["settings"], record["test"], record["models"].values()
+        scores = (training["best"], test["nothing"], test[PLAIN])
+        rows.append(
+            [
+                *(markdown_text(settings["domain"]), settings["seed"]),
+                *(f"{figures['joint_goal_accuracy']:.2f}" for figures in scores),
+                *(_gain(test[source]["over_plain"]) for source in SOURCES),
+            ]
+        )
+    header = ("held out", "seed", "seen domains", "predict nothing", "no modulation")
+    return table((*header, *(_SETUPS[source] for source in SOURCES)), rows)
 
 
 def detector_table(plan: LeaveOneOut, found: Cells) -> str:
