@@ -82,7 +82,7 @@ def open_sources(recipe: Recipe) -> list[WeightedSource]:
             sources.append(WeightedSource(name, open_source(name, path), given.weight))
     if recipe.sgd is not None:
         source = PlainSgdSource(recipe.sgd, partial(fixed_sample, size=recipe.sgd_dialogues))
-        sources.append(WeightedSource("sgd", source, 1))
+        sources.append(WeightedSource("sgd", source, recipe.sgd_weight))
     return sources
 
 

@@ -66,6 +66,7 @@ class Recipe(BaseModel):
     distractors: float = Field(0, ge=0, le=1)
     sgd: str | None = None
     sgd_dialogues: int | None = Field(None, gt=0)
+    sgd_weight: float = Field(1, gt=0)
     generated_dialogues: int = Field(60, gt=0)
     generated_trust: float = Field(1, ge=0, le=1)
     needs_real_validation: bool = False

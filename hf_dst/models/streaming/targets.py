@@ -1,12 +1,12 @@
 """Derive the streaming model's training targets from a labelled dialogue."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from hf_dst.core.dialogue import LabeledDialogue, Support
-from hf_dst.core.schema import Schema, Slot
+from hf_dst.core.schema import Schema, Slot, as_words
 from hf_dst.core.state import DONTCARE
 from hf_dst.corpora.ontology import is_open_ended, training_value
 from hf_dst.models.processing import IGNORED
@@ -85,6 +85,23 @@ class Targets:
         resolved = self._lexicon.resolve(column, update.evidence.text) or ""
         return resolved.lower() == value or value not in self._choices[column]
 
+    def _references(
+        self, exchange: Exchange, before: Mapping[int, str], state: Mapping[int, str]
+    ) -> Iterator[tuple[int, Span]]:
+        """Yield each slot that copies another domain's value, with the user's word for that domain.
+
+        In "a taxi from the hotel", the departure learns to point at "hotel". Without that target,
+        the model learns which venues to copy but not which end of the ride each one is.
+        """
+        lowered = exchange.texts[USER].lower()
+        for column, value in state.items():
+            if value in (before.get(column), DONTCARE):
+                continue
+            holders = {self._slots[one].domain for one, held in before.items() if held == value}
+            for domain in sorted(holders - {self._slots[column].domain}):
+                if span := _find(exchange, USER, lowered, as_words(domain).lower()):
+                    yield column, span
+
     def _take_up(
         self, labeled: LabeledDialogue, exchanges: Sequence[Exchange], targets: Arrays
     ) -> None:
@@ -138,6 +155,8 @@ class Targets:
             said, meanings = _said(exchange, numbers)
             for column, value in given[turn].items():
                 assigned[turn, column] = numbers[value]
+            for column, span in self._references(exchange, states[turn - 1] if turn else {}, state):
+                spans[turn, column] = span  # unless the turn has the value's own words
             for column, value in state.items():
                 gold[turn, column] = numbers[value]
                 picks[turn, column] = self._choices[column].get(value, IGNORED)
