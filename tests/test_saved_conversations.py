@@ -15,11 +15,15 @@ from hypothesis import strategies as st
 from scripted import engine
 
 from hf_dst import DSTError, Tracker
+from hf_dst.cards.summary import read_summary
 from hf_dst.core.prediction import Change, Evidence, Item
 from hf_dst.formats.schemas import load_schema
 from hf_dst.models.general.memory import remember
 from hf_dst.models.general.modeling import GeneralModel
+from hf_dst.models.streaming.codes import NEVER
+from hf_dst.registry.methods import NAMED_MODELS
 from hf_dst.tracking.conversation import begin, restore
+from hf_dst.tracking.releases import RELEASED_WEIGHTS, is_upgrade
 
 FROZEN = ROOT / "tests" / "formats" / "1"
 SAMPLES = json.loads((FROZEN / "conversations.json").read_text())
@@ -104,6 +108,24 @@ def test_a_slot_can_be_added(tracker, method):
     assert chat.to_dict().get("evidence", {}) == saved["evidence"]
     result = chat.step(**SAMPLES[method]["next"])
     assert result.turn == saved["turns"] and result.state.keys() >= saved["state"].keys()
+
+
+def test_rebuilt_arrays_know_the_ages_of_values_and_offers(tracker):
+    saved, keys = SAMPLES["streaming"]["saved"], tracker.schema.keys
+    offer = {"turn": 0, "speaker": "system", "start": 0, "end": 5, "text": "north " * 3000}
+    other = saved | {"model": "other", "turns": 4, "offers": {keys[-1]: offer}}
+    arrays = tracker.resume(other, any_model=True).to_dict()["arrays"]
+    values = {key: 3 - at["turn"] for key, at in saved["evidence"].items()}
+    assert values and arrays["ages"][0] == [values.get(key, NEVER) for key in keys]
+    assert arrays["ages"][1] == [NEVER] * (len(keys) - 1) + [3]
+    assert any(map(any, arrays["slots"]))
+
+
+@pytest.mark.parametrize("name", RELEASED_WEIGHTS)
+def test_the_shipped_weights_are_the_latest_release_and_only_upgrades_resume(name):
+    *earlier, latest = RELEASED_WEIGHTS[name]
+    assert read_summary(NAMED_MODELS[name])["weights_sha256"] == latest
+    assert all(is_upgrade(old, latest) and not is_upgrade(latest, old) for old in earlier)
 
 
 def test_other_weights_go_on_only_when_asked(chat):

@@ -6,7 +6,7 @@ for the model, and the model's outputs into changes of the state. It needs no to
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -202,6 +202,17 @@ class TrackerProcessor(Processor):
         The application's value then stands until the model's own value for that slot changes.
         """
         return memory
+
+    def carried_over(self, backend: Backend, memory: Memory) -> Memory:
+        """Prepare a saved memory that other weights, or other slots, have made.
+
+        It has what the caller saw, but no `state` of the model's own and only the initial arrays.
+        By default the model is told each value as if the application had set it.
+        """
+        told = Memory(arrays=memory.arrays)
+        for key, value in memory.normalized.items():
+            told = self.assign(told, key, value)
+        return replace(memory, state=told.state, arrays=told.arrays)
 
     @abstractmethod
     def step(self, backend: Backend, steps: Sequence[Step]) -> list[Outcome]:

@@ -22,6 +22,7 @@ from hf_dst.core.state import ITEM_SEPARATOR, State, check_unicode, parse_state,
 from hf_dst.models.processing import Memory
 from hf_dst.models.tokens import Array
 from hf_dst.tracking.engine import Engine
+from hf_dst.tracking.releases import RELEASED_WEIGHTS, is_upgrade
 from hf_dst.values.context import Context, checked_context
 
 FORMAT_VERSION = 2
@@ -30,17 +31,6 @@ _REMEDY = "pass what `to_dict` returned, unchanged"
 _WRITTEN_WHEN_EMPTY = ("format_version", "model", "schema", "id", "turns", "state")
 _REQUIRED_BY_VERSION = {1: ("unnormalized", "history", "arrays"), 2: ("now",)}
 _LARGEST_ACTIVATION = 1e6
-# The fingerprints of the bundled model's weights, oldest first, each with the arrays that its
-# conversations lack. The newest weights continue from the arrays that the older ones saved.
-_BUNDLED_WEIGHTS: dict[str, tuple[str, ...]] = {
-    "77b06e5d5fa518eefd14a949c2130d5ee6e728e7a0b98ebb72295120b31d368c": ("topic",),
-    "3443033ee74ab5de40dce93b6134d23e424a01e4ce48df1371ac73a35e3ef7e1": (),
-}
-# The same for `general`, which saves no arrays.
-_GENERAL_WEIGHTS = (
-    "3e25d97ad63161607352401624ca4b9d5f64253f3fc21975e95251eecdb72e3f",
-    "b85f5a3b0ae55d8dc5b379f1f32d0aaa2896cb8738043f220de23b152d0fffac",
-)
 
 
 def _packed_item(item: Item) -> list[Any]:
@@ -207,18 +197,9 @@ def _restored_memory(engine: Engine, saved: _Saved, state: State, is_same_model:
     def of_known_slots(by_slot: Mapping[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in by_slot.items() if key in keys}
 
-    if is_same_model and (is_same_schema or saved.layout == engine.layout or not initial.arrays):
-        added = {name: initial.arrays[name] for name in _BUNDLED_WEIGHTS.get(saved.model, ())}
-        given = added | saved.arrays
-        arrays = {name: _checked_array(name, given[name], a) for name, a in initial.arrays.items()}
-        memory = replace(initial, state=of_known_slots(raw_state), arrays=arrays)
-    else:  # The arrays do not fit. The model is told the state as if the application had set it.
-        memory = initial
-        for key, value in state.items():
-            memory = engine.processor.assign(memory, key, value)
     history_turns = engine.processor.history_turns
-    return replace(
-        memory,
+    memory = replace(
+        initial,
         turns=saved.turns,
         normalized=state,
         history=saved.history[-history_turns:] if history_turns else (),
@@ -230,6 +211,11 @@ def _restored_memory(engine: Engine, saved: _Saved, state: State, is_same_model:
         items={key: items for key, items in saved.items.items() if items},
         mentions=of_known_slots(saved.mentions),
     )
+    if is_same_model and (is_same_schema or saved.layout == engine.layout or not initial.arrays):
+        given = saved.arrays
+        arrays = {name: _checked_array(name, given[name], a) for name, a in initial.arrays.items()}
+        return replace(memory, state=of_known_slots(raw_state), arrays=arrays)
+    return engine.processor.carried_over(engine.backend, memory)
 
 
 def _damaged(error: Exception) -> DSTError:
@@ -247,16 +233,14 @@ def _is_same_model(engine: Engine, saved: _Saved, version: int, any_model: bool)
     Raises:
         DSTError: If it has other weights, and the caller did not allow that.
     """
-    *_, newest_bundled = _BUNDLED_WEIGHTS
-    was_bundled = saved.model in _BUNDLED_WEIGHTS
-    used = {"model": newest_bundled if was_bundled else saved.model, "normalizer": saved.normalizer}
-    if saved.model in _GENERAL_WEIGHTS and engine.identity["model"] == _GENERAL_WEIGHTS[-1]:
-        used["model"] = _GENERAL_WEIGHTS[-1]
+    used = {"model": saved.model, "normalizer": saved.normalizer}
     different = [part for part in used if used[part] != engine.identity[part]]
     # A schema with no model meant the bundled model when version 1 was written. The same code now
     # loads a model that reads intents, as none did then, and has to resume its conversations.
+    was_bundled = saved.model in RELEASED_WEIGHTS["bundled"]
     is_new_default = version == 1 and was_bundled and engine.processor.reads_intents
-    if different and not (any_model or is_new_default):
+    is_newer = different == ["model"] and is_upgrade(saved.model, engine.identity["model"])
+    if different and not (any_model or is_new_default or is_newer):
         raise DSTError(
             f"the conversation was saved with another {different[0]}; "
             "resume it with that one, or pass any_model=True to go on from its state"

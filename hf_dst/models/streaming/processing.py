@@ -13,7 +13,7 @@ from hf_dst.core.prediction import Attentions, Change, Evidence
 from hf_dst.core.schema import Schema, Slot, as_words
 from hf_dst.core.state import DONTCARE, updated
 from hf_dst.models.processing import Backend, Example, Memory, Outcome, Step, TrackerProcessor
-from hf_dst.models.streaming import codes
+from hf_dst.models.streaming import codes, resuming
 from hf_dst.models.streaming.codes import CLEAR, COPY, INDIFFERENT, KEEP, NEVER, OLD, PICK, SPAN
 from hf_dst.models.streaming.cues import Cues
 from hf_dst.models.streaming.exchange import Exchange, pad
@@ -101,6 +101,15 @@ class StreamingProcessor(TrackerProcessor):
             evidence={slot: at for slot, at in memory.evidence.items() if slot != key},
             offers={slot: at for slot, at in memory.offers.items() if slot != key},
         )
+
+    def carried_over(self, backend: Backend, memory: Memory) -> Memory:
+        """Rebuild the arrays by reading the conversation's evidence and offers again."""
+        arrays = memory.arrays
+        for turn in resuming.retold(memory):
+            [outcome] = self.step(backend, [Step(Memory(arrays=arrays), turn)])
+            arrays = outcome.arrays
+        memory = replace(memory, state=memory.normalized)
+        return replace(memory, arrays=arrays | {"ages": resuming.ages(memory, self._keys)})
 
     def exchange(self, turn: Turn, before: frozenset[str] = frozenset()) -> Exchange:
         """Tokenise a turn and mark its mentions and cues. `before` is the last turn's topic."""
