@@ -16,6 +16,8 @@ from hf_dst.scoring.frames import score_frames
 from hf_dst.spans.derive import with_spans
 from hf_dst.tracking.backends import load_model
 from hf_dst.training.batches import plan_epoch
+from hf_dst.training.mixture import open_sources
+from hf_dst.training.recipe import load_recipe
 
 
 def service(name, **slots):
@@ -69,6 +71,7 @@ def sgd(tmp_path_factory):
 def joint(tmp_path_factory, streaming, dataset, sgd):
     out = tmp_path_factory.mktemp("joint")
     settings = [f"sgd={sgd}", "model.frozen_layers=0", "learning_rate=5e-3", "epochs=25"]
+    settings += ["sgd_weight=1", "batch_size=4"]
     flags = ["--model", str(streaming), "--data", str(dataset), "--out", str(out)]
     assert main(["train", "streaming/cpu-sgd", *settings, "validate_steps=999", *flags]) == 0
     return out
@@ -131,6 +134,16 @@ def test_joint_training_learns_sgd_keeps_its_own_schema_and_credits_both(joint, 
     assert example.targets["offers"][:, split.schema.keys.index("Ferry_1-boat")].nonzero() == ([1],)
     card = " ".join(model_card(read_summary(joint) | {"name": "joint"}).split())
     assert all(text in card for text in ("5 more from SGD", "CC BY-SA 4.0", "MIT licence"))
+
+
+@pytest.mark.slow
+def test_a_share_of_sgd_is_drawn_in_each_epoch_and_the_card_counts_it(joint, sgd):
+    recipe = load_recipe("streaming/cpu-sgd", [f"sgd={sgd}", "sgd_weight=0.4", "epochs=2"])
+    [source] = open_sources(recipe)
+    drawn = [{labeled.id for _, labeled in source.draw(0, epoch)} for epoch in range(2)]
+    assert [len(ids) for ids in drawn] == [2, 2] and drawn[0].isdisjoint(drawn[1])
+    run = read_summary(joint) | {"name": "joint", "recipe": recipe.model_dump()}
+    assert "4 more from SGD" in model_card(run)
 
 
 @pytest.mark.slow

@@ -97,6 +97,26 @@ def test_every_operation_is_learnt_and_has_its_evidence(encoder):
     assert "hotel-name" not in wary[2].state
 
 
+def test_a_copy_points_at_the_name_of_the_domain_that_it_comes_from(encoder):
+    model, held = create(encoder), {"hotel-name": "Elm"}
+
+    def pointed_at(user):
+        first = {"user": "a hotel called Elm", "state": held}
+        turns = [first, {"user": user, "state": held | {"taxi-to": "Elm"}}]
+        labeled = with_spans(parse_labeled({"id": "d", "turns": turns}), model.schema)
+        [example] = model.processor().examples(labeled)
+        at = (1, model.schema.keys.index("taxi-to"))
+        start, end = example.targets["spans"][at]
+        if start == IGNORED:
+            return None
+        offsets = example.texts[1].offsets
+        return user[offsets[start, 0] : offsets[end, 1]], bool(example.targets["is_spoken"][at])
+
+    assert pointed_at("a taxi to the Hotel please") == ("Hotel", False)
+    assert pointed_at("a taxi to the hotel Elm") == ("Elm", True)
+    assert pointed_at("a taxi there") is None
+
+
 @pytest.mark.parametrize("is_own", [False, True])
 def test_training_can_follow_the_models_own_mistakes(encoder, is_own):
     labels, turns = training_labels(create(encoder))

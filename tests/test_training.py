@@ -308,8 +308,13 @@ def test_each_method_has_both_recipes():
 
 def test_a_renamed_recipe_keeps_its_former_name():
     assert load_recipe("streaming/cpu-more") == load_recipe("streaming/cpu-continued")
-    folder = f"runs/{current_name('streaming/cpu-more').replace('/', '-')}"  # its default --out
-    assert load_recipe("streaming/cpu-sgd").checkpoint == folder
+    assert current_name("streaming/cpu-more") == "streaming/cpu-continued"  # its default --out
+
+
+@pytest.mark.parametrize(("name", "start"), [("cpu-continued", "cpu"), ("cpu-rides", "cpu-sgd")])
+def test_a_further_recipe_starts_from_the_folder_that_its_first_one_writes(name, start):
+    assert load_recipe(f"streaming/{name}").checkpoint == f"runs/streaming-{start}"
+    assert load_recipe(f"streaming/{start}").checkpoint is None
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,13 @@ def test_an_answer_fills_its_slot_and_no_other(start, slots, system, user, wante
     assert state == {f"task-{slot}": value for slot, value in wanted.items()}
 
 
+def test_a_booking_of_three_slots(model):
+    demo = yaml.safe_load((ROOT / "examples/demo/domains.yaml").read_text(encoding="utf-8"))
+    chat = Tracker(model, schema=yaml.safe_load(demo["Your own"]["schema"])).start()
+    state = chat.step("I'd like to book a table for 4 people on Friday.").state
+    assert state == {"restaurant-people": "4", "restaurant-day": "friday"}
+
+
 def test_removing_one_slot_leaves_the_others(start):
     chat = start(PAYMENT)
     for slot, value in {"recipient": "Bo", "amount": Decimal(40), "date": "May 3"}.items():

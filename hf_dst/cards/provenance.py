@@ -35,7 +35,9 @@ def _size_and_cost(record: Record) -> Iterator[str]:
         yield f"{bound}{dialogues:,} training dialogues, seed {record['seed']}."
     if generated := record.get("generated_dialogues"):
         yield f"{generated:,} generated dialogues, seed {record['seed']}."
-    if more := record.get("sgd_dialogues"):
+    if size := record.get("sgd_dialogues"):
+        sgd = {"dialogues": size, "weight": record["recipe"].get("sgd_weight", 1)}
+        more = dialogues_drawn(record, sgd)
         yield f"{more:,} more from SGD, each under the schema of its own services."
     yield (
         f"{record['steps']:,} steps in {record['training_seconds'] / 60:.0f} minutes, feature "

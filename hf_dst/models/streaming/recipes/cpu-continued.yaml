@@ -1,4 +1,4 @@
-# The bundled model's second stage: it continues what streaming/cpu wrote, at lower rates.
+# One more epoch, at lower rates, for what streaming/cpu wrote.
 formerly: cpu-more
 method: streaming
 checkpoint: runs/streaming-cpu

@@ -1,5 +1,4 @@
-# The bundled model's short last stage, from what streaming/cpu-sgd wrote. It teaches which end of a
-# taxi ride "the hotel" is. The bundled weights were trained with mixed_precision=bf16 here too.
+# A few more steps, with many added taxi rides, for what streaming/cpu-sgd wrote.
 method: streaming
 checkpoint: runs/streaming-cpu-sgd
 seed: 3

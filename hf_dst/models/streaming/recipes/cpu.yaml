@@ -1,4 +1,4 @@
-# The bundled model's first stage, for two cores.
+# The streaming model on MultiWOZ alone, for two cores.
 method: streaming
 encoder: sentence-transformers/all-MiniLM-L6-v2
 model:
