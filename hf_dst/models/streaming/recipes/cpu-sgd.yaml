@@ -27,5 +27,6 @@ learning_rate: 1.0e-3
 encoder_learning_rate: 2.0e-4
 weight_decay: 0.05
 epochs: 4
+rounds: 2
 warmup: 0.04
 validate_steps: 2600
