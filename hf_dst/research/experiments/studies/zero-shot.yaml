@@ -15,8 +15,8 @@ models:
     overrides:
       - model.freeze_encoder=true
       - learning_rate=5.0e-4
-      - epochs=16
-      - patience=3
+      - batch_size=16
+      - epochs=24
       - validation_dialogues=300
   triple-attention-frozen:
     recipe: sumbt
