@@ -10,23 +10,38 @@ from hf_dst import Tracker
 from hf_dst.tracking.locations import NAMED_MODELS
 
 CONVERSATIONS = yaml.safe_load((ROOT / "tests" / "conversations.yaml").read_text())
-# `docs/results.md` tells users of these.
-KNOWN_MISTAKES = {
-    "typed times, numbers and days": "does not read downtown as the centre",
-    "an offer from an earlier turn": "misses the venue that the user accepts a turn late",
-    "a taxi between places with unknown names": "puts one venue at both ends of the ride",
-}
 
 
 @pytest.mark.parametrize("name", CONVERSATIONS)
-def test_conversation(bundled, name, request):
-    if name in KNOWN_MISTAKES:
-        request.applymarker(pytest.mark.xfail(reason=KNOWN_MISTAKES[name], strict=True))
+def test_conversation(bundled, name):
     chat = bundled.start()
     for system, user, expected in CONVERSATIONS[name]:
         changes = chat.step(user, system).changes
         assert {c.slot: c.value and c.value.lower() for c in changes} == expected, user
         assert all(change.evidence for change in changes)
+
+
+def test_a_bare_number_goes_to_the_slot_that_was_asked_for(bundled):
+    chat = bundled.start()
+    chat.step("I need a hotel.")  # MultiWOZ sometimes labels this as a type of lodging
+    for question, slot, number in (
+        ("How many nights?", "stay", "4"),
+        ("And how many people?", "people", "2"),
+    ):
+        [change] = chat.step(number, question).changes
+        assert (change.slot, change.value) == (f"hotel-book{slot}", number)
+
+
+def test_an_hour_is_no_party_size(bundled):
+    state = bundled.start().step("Book a restaurant table for lunch on Friday at 1.").state
+    assert state["restaurant-bookday"] == "friday" and "restaurant-bookpeople" not in state
+
+
+def test_the_user_can_correct_what_the_application_set(bundled):
+    chat = bundled.start()
+    chat.step("Book a restaurant table for Monday.")
+    chat.set("restaurant-bookday", "monday")
+    assert chat.step("Actually, make it Friday.").state == {"restaurant-bookday": "friday"}
 
 
 def test_an_unknown_name_comes_through_as_typed(bundled):

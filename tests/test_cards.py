@@ -15,14 +15,16 @@ from hf_dst.cards.summary import read_summary, write_summary
 from hf_dst.corpora.identify import identify_corpus
 from hf_dst.registry.methods import NAMED_MODELS, get_method
 from hf_dst.sources import SOURCES, source_class
+from hf_dst.training.recipe import load_recipe
 
 BUNDLED = read_summary(NAMED_MODELS["bundled"])
-FIRST_STAGE = BUNDLED["earlier"]["earlier"]["earlier"]
+PLAIN_RUN = {key: fact for key, fact in BUNDLED.items() if key not in ("sgd_dialogues", "notes")}
+PLAIN_RUN |= {"recipe": load_recipe("streaming/cpu").model_dump(), "mixed_precision": "no"}
 RECORDS = sorted(path.parent for path in ROOT.glob("model_cards/*/metrics.json"))
 
 
 def card_text(**facts):
-    return " ".join(model_card(FIRST_STAGE | {"name": "mine", **facts}).split())
+    return " ".join(model_card(PLAIN_RUN | {"name": "mine", **facts}).split())
 
 
 @pytest.mark.parametrize("folder", RECORDS, ids=lambda folder: folder.name)
@@ -40,15 +42,15 @@ def test_a_committed_card_is_what_its_record_generates(folder):
 def test_the_bundled_weights_caveats_follow_them_into_every_card():
     committed = (ROOT / "model_cards/streaming/README.md").read_text(encoding="utf-8")
     pushed, tuned = model_card(BUNDLED | {"name": "copy"}), card_text(earlier=BUNDLED)
-    for card in (committed, pushed, tuned):
-        assert "Stages 3 and 4 trained in bf16" in card
-        assert "Stage 2 was prompted by a test score" in card and "Stage 4 was prompted" in card
+    assert all("no independent test" in card for card in (committed, pushed, tuned))
+    assert "It trained in bf16" in pushed and "Stage 1 trained in bf16" in tuned
+    assert "Stages 1 and 2 trained in bf16" in card_text(earlier=BUNDLED, mixed_precision="bf16")
     assert "bf16" not in card_text()
 
 
 @pytest.mark.parametrize("setting", ["augment", "rides", "swap_values", "assign_values"])
 def test_any_augmentation_is_named_as_a_source_of_labels(setting):
-    plain, said = FIRST_STAGE["recipe"] | {"augment": 0}, "Each epoch rewrote some dialogues"
+    plain, said = PLAIN_RUN["recipe"] | {"augment": 0}, "Each epoch rewrote some dialogues"
     assert said in card_text(recipe=plain | {setting: 0.5}) and said not in card_text(recipe=plain)
 
 
@@ -116,11 +118,11 @@ def test_a_model_trained_on_sources_is_recorded_on_other_schemas(
     credits = [vars(source_class(name).credit) for name in SOURCES]
     summary = {
         "weights_sha256": model.weights_digest(),
-        "recipe": FIRST_STAGE["recipe"] | {"method": "general", "epochs": 2},
+        "recipe": PLAIN_RUN["recipe"] | {"method": "general", "epochs": 2},
         "train_dialogues": 0,
         "sources": [{"dialogues": 100, "weight": 0.25, **credit} for credit in credits],
     }
-    write_summary(folder, FIRST_STAGE | summary)
+    write_summary(folder, PLAIN_RUN | summary)
     monkeypatch.setitem(NAMED_MODELS, "general", folder)
     for domain in ("inns", "meals"):
         files = toy.write_folder(tmp_path / domain, {"schema.json": json.dumps(toy.SCHEMA)})
