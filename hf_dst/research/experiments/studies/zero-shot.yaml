@@ -4,10 +4,10 @@ note: >
   domain, and with none of that domain's slots. It is then given those slots, with their known values
   from the training labels, as in the paper. Unlike the paper's, the data is MultiWOZ 2.1, not 2.0.
   The model named frozen-bert is the paper's best one, frozen BERT-base with triple attention, at ten
-  times the paper's learning rate. With the cpu recipes, the others use the lower layers of MiniLM and
-  train for one epoch: SUMBT on all those dialogues, with an extra loss on supporting spans, the
-  streaming model on 3,000 and SAVN on 1,000. The streaming model also reads the detector's domains as
-  an input, in every row.
+  times the paper's learning rate and four times its batch size. With the cpu recipes, the others use
+  the lower layers of MiniLM and train for one epoch: SUMBT on all those dialogues, with an extra loss
+  on supporting spans, the streaming model on 3,000 and SAVN on 1,000. The streaming model also reads
+  the detector's domains as an input, in every row.
 
 models:
   frozen-bert:
@@ -57,7 +57,7 @@ leave_one_out:
   predictions: streaming
   stages:
     cpu:
-      - {models: frozen-bert, domains: attraction, seeds: [0, 1, 2]}
+      - {models: frozen-bert, domains: attraction, seeds: [0, 1]}
       - {models: triple-attention-frozen}
       - {models: streaming}
       - {models: [triple-query-frozen, original-frozen], domains: attraction}
