@@ -57,7 +57,7 @@ leave_one_out:
   predictions: streaming
   stages:
     cpu:
-      - {models: frozen-bert, domains: attraction, seeds: [0, 1]}
+      - {models: frozen-bert, domains: attraction, seeds: [0, 1, 2]}
       - {models: triple-attention-frozen}
       - {models: streaming}
       - {models: [triple-query-frozen, original-frozen], domains: attraction}
