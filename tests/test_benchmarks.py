@@ -8,12 +8,14 @@ import yaml
 from transformers import AutoModel, AutoTokenizer, T5Config, T5ForConditionalGeneration
 
 from hf_dst.corpora.multiwoz.labels import multiwoz_schema
-from hf_dst.data.labeled import load_labeled
 from hf_dst.formats.dialogues import parse_labeled
 from hf_dst.formats.schemas import load_schema
 from hf_dst.research.benchmarks import schema_size
 from hf_dst.research.benchmarks.ontology import count_values, enlarged, multiplied
 from hf_dst.research.benchmarks.tables import benchmark_tables
+from hf_dst.training.data import load_data
+from hf_dst.training.epochs import Epochs
+from hf_dst.training.recipe import Recipe
 
 
 def test_the_bundled_model_needs_neither_its_corpora_nor_its_machine(dataset, cli, monkeypatch):
@@ -27,10 +29,11 @@ def test_the_bundled_model_needs_neither_its_corpora_nor_its_machine(dataset, cl
 def test_every_token_and_turn_is_counted_once(savn, trained, dataset, cli):
     flags = ("--model", trained, "--model", savn, "--data", dataset, "--values", 300, "--json")
     record = json.loads(cli("benchmark", *flags, "--only", "training"))
-    train = load_labeled(dataset, "train").dialogues
     for folder, result in zip((trained, savn), record["models"], strict=True):
-        examples = AutoModel.from_pretrained(folder).processor().training_examples(train)
-        speed = result["training"]
+        recipe = Recipe(**result["recipe"])
+        epochs = Epochs(AutoModel.from_pretrained(folder), load_data(recipe, dataset), recipe)
+        epochs.draw(0)  # SAVN's recipe augments its dialogues
+        examples, speed = epochs.examples, result["training"]
         assert speed["tokens"] == sum(len(text) for example in examples for text in example.texts)
         assert speed["ratio"] == pytest.approx(
             speed["tokens_a_second"] / speed["bare_tokens_a_second"]

@@ -44,6 +44,13 @@ def test_the_user_can_correct_what_the_application_set(bundled):
     assert chat.step("Actually, make it Friday.").state == {"restaurant-bookday": "friday"}
 
 
+@pytest.mark.xfail(reason="misses plain values under a schema of few slots", strict=True)
+def test_a_schema_of_one_slot():
+    schema = {"domains": {"hotel": {"slots": {"area": {"values": ["north"]}}}}}
+    chat = Tracker.from_pretrained("bundled", schema=schema).start()
+    assert chat.step("A hotel in the north, please.").state == {"hotel-area": "north"}
+
+
 def test_an_unknown_name_comes_through_as_typed(bundled):
     [change] = bundled.start().step("Is there a restaurant called McGinty's Wharf?").changes
     assert change.value == change.evidence.text == "McGinty's Wharf"

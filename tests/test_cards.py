@@ -18,7 +18,9 @@ from hf_dst.sources import SOURCES, source_class
 from hf_dst.training.recipe import load_recipe
 
 BUNDLED = read_summary(NAMED_MODELS["bundled"])
-PLAIN_RUN = {key: fact for key, fact in BUNDLED.items() if key not in ("sgd_dialogues", "notes")}
+PLAIN_RUN = {
+    key: fact for key, fact in BUNDLED.items() if key not in ("corpus", "sgd_dialogues", "notes")
+}
 PLAIN_RUN |= {"recipe": load_recipe("streaming/cpu").model_dump(), "mixed_precision": "no"}
 RECORDS = sorted(path.parent for path in ROOT.glob("model_cards/*/metrics.json"))
 

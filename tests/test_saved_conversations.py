@@ -23,7 +23,7 @@ from hf_dst.models.general.modeling import GeneralModel
 from hf_dst.models.streaming.codes import NEVER
 from hf_dst.registry.methods import NAMED_MODELS
 from hf_dst.tracking.conversation import begin, restore
-from hf_dst.tracking.releases import RELEASED_WEIGHTS, is_upgrade
+from hf_dst.tracking.releases import BUNDLED_WEIGHTS, GENERAL_WEIGHTS, is_upgrade
 
 FROZEN = ROOT / "tests" / "formats" / "1"
 SAMPLES = json.loads((FROZEN / "conversations.json").read_text())
@@ -121,9 +121,11 @@ def test_rebuilt_arrays_know_the_ages_of_values_and_offers(tracker):
     assert any(map(any, arrays["slots"]))
 
 
-@pytest.mark.parametrize("name", RELEASED_WEIGHTS)
-def test_the_shipped_weights_are_the_latest_release_and_only_upgrades_resume(name):
-    *earlier, latest = RELEASED_WEIGHTS[name]
+@pytest.mark.parametrize(
+    ("name", "released"), [("bundled", BUNDLED_WEIGHTS), ("general", GENERAL_WEIGHTS)]
+)
+def test_the_shipped_weights_are_the_latest_release_and_only_upgrades_resume(name, released):
+    *earlier, latest = released
     assert read_summary(NAMED_MODELS[name])["weights_sha256"] == latest
     assert all(is_upgrade(old, latest) and not is_upgrade(latest, old) for old in earlier)
 

@@ -71,7 +71,7 @@ def sgd(tmp_path_factory):
 def joint(tmp_path_factory, streaming, dataset, sgd):
     out = tmp_path_factory.mktemp("joint")
     settings = [f"sgd={sgd}", "model.frozen_layers=0", "learning_rate=5e-3", "epochs=25"]
-    settings += ["sgd_weight=1", "batch_size=4"]
+    settings += ["sgd_weight=1", "batch_size=4", "rounds=1"]
     flags = ["--model", str(streaming), "--data", str(dataset), "--out", str(out)]
     assert main(["train", "streaming/cpu-sgd", *settings, "validate_steps=999", *flags]) == 0
     return out
@@ -138,7 +138,7 @@ def test_joint_training_learns_sgd_keeps_its_own_schema_and_credits_both(joint, 
 
 @pytest.mark.slow
 def test_a_share_of_sgd_is_drawn_in_each_epoch_and_the_card_counts_it(joint, sgd):
-    recipe = load_recipe("streaming/cpu-sgd", [f"sgd={sgd}", "sgd_weight=0.4", "epochs=2"])
+    recipe = load_recipe("streaming/cpu-sgd", [f"sgd={sgd}", "sgd_weight=0.4", "epochs=1"])
     [source] = open_sources(recipe)
     drawn = [{labeled.id for _, labeled in source.draw(0, epoch)} for epoch in range(2)]
     assert [len(ids) for ids in drawn] == [2, 2] and drawn[0].isdisjoint(drawn[1])

@@ -22,7 +22,7 @@ from hf_dst.core.state import ITEM_SEPARATOR, State, check_unicode, parse_state,
 from hf_dst.models.processing import Memory
 from hf_dst.models.tokens import Array
 from hf_dst.tracking.engine import Engine
-from hf_dst.tracking.releases import RELEASED_WEIGHTS, is_upgrade
+from hf_dst.tracking.releases import BUNDLED_WEIGHTS, is_upgrade
 from hf_dst.values.context import Context, checked_context
 
 FORMAT_VERSION = 2
@@ -237,7 +237,7 @@ def _is_same_model(engine: Engine, saved: _Saved, version: int, any_model: bool)
     different = [part for part in used if used[part] != engine.identity[part]]
     # A schema with no model meant the bundled model when version 1 was written. The same code now
     # loads a model that reads intents, as none did then, and has to resume its conversations.
-    was_bundled = saved.model in RELEASED_WEIGHTS["bundled"]
+    was_bundled = saved.model in BUNDLED_WEIGHTS
     is_new_default = version == 1 and was_bundled and engine.processor.reads_intents
     is_newer = different == ["model"] and is_upgrade(saved.model, engine.identity["model"])
     if different and not (any_model or is_new_default or is_newer):

@@ -155,8 +155,8 @@ class Targets:
             said, meanings = _said(exchange, numbers)
             for column, value in given[turn].items():
                 assigned[turn, column] = numbers[value]
-            for column, span in self._references(exchange, states[turn - 1] if turn else {}, state):
-                spans[turn, column] = span  # unless the turn has the value's own words
+            for column, word in self._references(exchange, states[turn - 1] if turn else {}, state):
+                spans[turn, column] = word  # unless the turn has the value's own words
             for column, value in state.items():
                 gold[turn, column] = numbers[value]
                 picks[turn, column] = self._choices[column].get(value, IGNORED)
