@@ -4,16 +4,14 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
+from hf_dst.augmentation.narrowing import with_few_values
 from hf_dst.core.dialogue import LabeledDialogue, Support
-from hf_dst.core.schema import SCHEMA_FILE, Slot
+from hf_dst.core.schema import SCHEMA_FILE
 from hf_dst.core.state import DONTCARE, domain_of
 from hf_dst.data.labeled import read_split
 from hf_dst.formats.schemas import load_schema
 from hf_dst.sources.base import Credit, Sample, TrainingSource
 from hf_dst.sources.labels import first_turns
-from hf_dst.values.types import value_type
-
-_MOST_KNOWN_VALUES = 3
 
 
 class MultiwozSource(TrainingSource):
@@ -60,11 +58,6 @@ class MultiwozSource(TrainingSource):
         return len(self._dialogues)
 
     def sample(self, index: int, rng: random.Random) -> Sample:
-        def with_few_values(slot: Slot) -> Slot:
-            count = min(len(slot.values), rng.randint(0, _MOST_KNOWN_VALUES))
-            is_listed = slot.closed or value_type(slot.type).is_boolean
-            return slot if is_listed else replace(slot, values=(*rng.sample(slot.values, count),))
-
         labeled = self._dialogues[index]
         domains = {domain for label in labeled.labels for domain in label.domains}
         domains |= {domain_of(key) for key in labeled.labels[-1].state}
@@ -73,4 +66,5 @@ class MultiwozSource(TrainingSource):
         for label in labeled.labels:
             changed = {domain_of(span.slot) for span in label.spans}
             labels.append(replace(label, intent=changed.pop() if len(changed) == 1 else None))
-        return schema.map_slots(with_few_values), replace(labeled, labels=tuple(labels))
+        schema = schema.map_slots(lambda slot: with_few_values(slot, rng))
+        return schema, replace(labeled, labels=tuple(labels))

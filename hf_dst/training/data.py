@@ -15,7 +15,7 @@ from hf_dst.data.splits import DialogueSource, dataset_folder, name_of
 from hf_dst.formats.schemas import SchemaLike, load_schema
 from hf_dst.sources.base import Sample
 from hf_dst.training.generated import generate_for_run
-from hf_dst.training.mixture import WeightedSource, open_sources
+from hf_dst.training.mixture import WeightedSource, check_many_schemas, open_sources
 from hf_dst.training.recipe import Recipe
 from hf_dst.training.splits import Dialogues, fixed_sample, own_splits, read_validation
 
@@ -151,6 +151,8 @@ def _with_known_values(recipe: Recipe, schema: Schema, data: TrainingData) -> Sc
 
 def prepare_data(recipe: Recipe, data: TrainingData) -> TrainingData:
     """Apply a recipe to data that has been read: its subsets, known values and extra dialogues."""
+    if recipe.narrow_schemas:
+        check_many_schemas(recipe, "narrow_schemas")
     if recipe.hold_out:
         data = _without_domain(data, recipe.hold_out)
     train = fixed_sample(data.train, recipe.train_dialogues)

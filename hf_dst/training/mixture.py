@@ -52,12 +52,17 @@ class WeightedSource:
         return {"name": self.name, "dialogues": len(self.source), "weight": self.weight, **credit}
 
 
-def _check_sources_fit(recipe: Recipe) -> None:
-    setting = "sources" if recipe.sources else "sgd"
+def check_many_schemas(recipe: Recipe, setting: str) -> None:
+    """Refuse a setting that needs several schemas, if the recipe's method trains on one."""
     if not get_method(recipe.method).model_class.trains_on_many_schemas:
         methods = registered_methods().values()
         fit = " or ".join(one.name for one in methods if one.model_class.trains_on_many_schemas)
         raise DSTError(f"{recipe.method} trains on one schema; leave out {setting}, or use {fit}")
+
+
+def _check_sources_fit(recipe: Recipe) -> None:
+    setting = "sources" if recipe.sources else "sgd"
+    check_many_schemas(recipe, setting)
     if recipe.hold_out:
         raise DSTError(
             f"other corpora overlap the held-out domain; leave out {setting} or hold_out"

@@ -85,6 +85,7 @@ class Recipe(BaseModel):
     reword_values: float = Field(0, ge=0, le=1)
     late_replies: float = Field(0, ge=0, le=1)
     assign_values: float = Field(0, ge=0, le=1)
+    narrow_schemas: float = Field(0, ge=0, le=1)
 
     epochs: float = Field(1, gt=0)
     step_budget: int | None = Field(None, gt=0)

@@ -20,6 +20,7 @@ swap_values: 0.3
 reword_values: 0.3
 late_replies: 0.25
 assign_values: 0.3
+narrow_schemas: 0.25
 calibrate: true
 half_weights: true
 batch_size: 8
