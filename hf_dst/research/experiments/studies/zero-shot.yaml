@@ -58,6 +58,7 @@ leave_one_out:
   stages:
     cpu:
       - {models: frozen-bert, domains: attraction, seeds: [0, 1, 2]}
+      - {models: frozen-bert, domains: [hotel, restaurant]}
       - {models: triple-attention-frozen}
       - {models: streaming}
       - {models: [triple-query-frozen, original-frozen], domains: attraction}
