@@ -39,8 +39,11 @@ def _narrowed(schema: Schema, domains: Collection[str], random: Random) -> Schem
 
 
 def _within(labeled: LabeledDialogue, schema: Schema) -> LabeledDialogue:
-    """Drop what a dialogue's labels say about slots that the schema lacks."""
-    keys = set(schema.keys)
+    """Drop what a dialogue's labels say about slots that the schema lacks, and its intents.
+
+    Its requests go too, since a narrower schema has no slots that users only ask about.
+    """
+    keys, domains = set(schema.keys), set(schema.domains)
     labels = (
         replace(
             label,
@@ -48,6 +51,9 @@ def _within(labeled: LabeledDialogue, schema: Schema) -> LabeledDialogue:
             assigned={key: value for key, value in label.assigned.items() if key in keys},
             spans=tuple(span for span in label.spans if span.slot in keys),
             offers=tuple(offer for offer in label.offers if offer.slot in keys),
+            domains=tuple(domain for domain in label.domains if domain in domains),
+            intent=None,
+            requested=None,
         )
         for label in labeled.labels
     )

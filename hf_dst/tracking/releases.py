@@ -18,3 +18,12 @@ def is_upgrade(old: str, new: str | None) -> bool:
         old in weights and new in weights[weights.index(old) + 1 :]
         for weights in (BUNDLED_WEIGHTS, GENERAL_WEIGHTS)
     )
+
+
+def is_new_default(old: str, format_version: int, reads_intents: bool) -> bool:
+    """Whether a conversation of the weights `old` meets the model that replaced them as a default.
+
+    A schema with no model meant the bundled model when version 1 was written. The same code now
+    loads a model that reads intents, as none did then, and has to resume its conversations.
+    """
+    return format_version == 1 and old in BUNDLED_WEIGHTS and reads_intents

@@ -22,7 +22,7 @@ from hf_dst.core.state import ITEM_SEPARATOR, State, check_unicode, parse_state,
 from hf_dst.models.processing import Memory
 from hf_dst.models.tokens import Array
 from hf_dst.tracking.engine import Engine
-from hf_dst.tracking.releases import BUNDLED_WEIGHTS, is_upgrade
+from hf_dst.tracking.releases import is_new_default, is_upgrade
 from hf_dst.values.context import Context, checked_context
 
 FORMAT_VERSION = 2
@@ -212,8 +212,10 @@ def _restored_memory(engine: Engine, saved: _Saved, state: State, is_same_model:
         mentions=of_known_slots(saved.mentions),
     )
     if is_same_model and (is_same_schema or saved.layout == engine.layout or not initial.arrays):
-        given = saved.arrays
-        arrays = {name: _checked_array(name, given[name], a) for name, a in initial.arrays.items()}
+        arrays = {
+            name: _checked_array(name, saved.arrays[name], array)
+            for name, array in initial.arrays.items()
+        }
         return replace(memory, state=of_known_slots(raw_state), arrays=arrays)
     return engine.processor.carried_over(engine.backend, memory)
 
@@ -235,12 +237,9 @@ def _is_same_model(engine: Engine, saved: _Saved, version: int, any_model: bool)
     """
     used = {"model": saved.model, "normalizer": saved.normalizer}
     different = [part for part in used if used[part] != engine.identity[part]]
-    # A schema with no model meant the bundled model when version 1 was written. The same code now
-    # loads a model that reads intents, as none did then, and has to resume its conversations.
-    was_bundled = saved.model in BUNDLED_WEIGHTS
-    is_new_default = version == 1 and was_bundled and engine.processor.reads_intents
+    is_replaced = is_new_default(saved.model, version, engine.processor.reads_intents)
     is_newer = different == ["model"] and is_upgrade(saved.model, engine.identity["model"])
-    if different and not (any_model or is_new_default or is_newer):
+    if different and not (any_model or is_replaced or is_newer):
         raise DSTError(
             f"the conversation was saved with another {different[0]}; "
             "resume it with that one, or pass any_model=True to go on from its state"

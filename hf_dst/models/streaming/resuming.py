@@ -1,5 +1,6 @@
 """Stand in for the arrays of a saved conversation, when other weights or slots made them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -20,19 +21,15 @@ def retold(memory: Memory) -> Iterator[Turn]:
 
     A saved conversation has only those words of its turns. Each comes after its domain's name.
     """
-    spans = [*memory.evidence.items(), *memory.offers.items()]
+    said: dict[tuple[int, Speaker], list[str]] = defaultdict(list)
+    for key, at in (*memory.evidence.items(), *memory.offers.items()):
+        said[at.turn, at.speaker] += as_words(domain_of(key)), at.text
 
     def words(turn: int, speaker: Speaker) -> str:
-        own = ((key, at) for key, at in spans if (at.turn, at.speaker) == (turn, speaker))
-        parts = dict.fromkeys(part for key, at in own for part in (_domain(key), at.text))
-        return " ".join(parts)[:_RETOLD_CHARACTERS]
+        return " ".join(dict.fromkeys(said[turn, speaker]))[:_RETOLD_CHARACTERS]
 
-    for turn in sorted({at.turn for _, at in spans}):
+    for turn in sorted({turn for turn, _ in said}):
         yield Turn(words(turn, "system"), words(turn, "user"))
-
-
-def _domain(key: str) -> str:
-    return as_words(domain_of(key))
 
 
 def ages(memory: Memory, keys: Sequence[str]) -> Array:
