@@ -117,6 +117,26 @@ def test_a_copy_points_at_the_name_of_the_domain_that_it_comes_from(encoder):
     assert pointed_at("a taxi there") is None
 
 
+@pytest.mark.parametrize(
+    ("word", "trust", "hotel", "expected"),
+    [
+        ("Hotel", 0.9, 0.25, 0.75),
+        ("hotel", 0.5, 0.25, 0.25),  # the pointer is unsure
+        ("taxi", 0.9, 0.25, 0.25),  # the slot's own domain
+        ("there", 0.9, 0.25, 0.25),
+        ("hotel", 1.0, 0.0, 0.0),  # the hotel has nothing to copy
+    ],
+)
+def test_a_copy_favours_the_domain_that_it_points_at(untrained, word, trust, hotel, expected):
+    keys = untrained.schema.keys
+    source, column = keys.index("hotel-name"), keys.index("taxi-to")
+    copies = np.zeros(2 * len(keys))
+    copies[[source, len(keys) + column]] = hotel, 1 - hotel
+    span = Evidence(0, "user", 0, len(word), word)
+    steered = untrained._engine.processor._steered(copies, column, span, trust)
+    assert (steered[source], steered.sum()) == pytest.approx((expected, 1))
+
+
 @pytest.mark.parametrize("is_own", [False, True])
 def test_training_can_follow_the_models_own_mistakes(encoder, is_own):
     labels, turns = training_labels(create(encoder))

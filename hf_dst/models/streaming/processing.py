@@ -27,6 +27,7 @@ _SAMPLED_VALUES = 16  # how many of its known values describe a slot
 _GROUP_TOKENS, _GROUP_PADDING = 4096, 96  # tokens in one call of the model, and padding among them
 _OLDER = np.array([*range(1, OLD + 1), OLD, NEVER])  # what each age becomes a turn later
 _SURE_SPAN = 0.5  # a less probable span is not given as evidence; the whole utterance is
+_RULED_OUT = 1e-4  # a source of a copy that is less probable stays so, whatever a slot points at
 
 Result = tuple[str | None, Evidence | None, float]  # a value, its evidence and its probability
 
@@ -56,6 +57,8 @@ class StreamingProcessor(TrackerProcessor):
         self._keys, self._domains = schema.keys, schema.domains
         self._columns = {key: column for column, key in enumerate(self._keys)}
         self._types = [value_type(slot.type) for slot in schema.slots]
+        # The domain of each source of a copy: first the slots' values, then their offers.
+        self._source_domains = np.tile([as_words(slot.domain).lower() for slot in schema.slots], 2)
         self._targets = Targets(schema, self.lexicon, config.get("trust_offers", False))
         self._cues = Cues(schema) if config.get("word_cues") else None  # an export may lack the key
 
@@ -168,6 +171,19 @@ class StreamingProcessor(TrackerProcessor):
                 outcomes[i] = self._outcome(steps[i].memory, exchanges[i], found, attentions)
         return [outcomes[i] for i in range(len(steps))]
 
+    def _steered(self, copies: Array, column: int, span: Evidence | None, trust: float) -> Array:
+        """Favour the sources in the domain that a slot points at, as in "a taxi from the hotel".
+
+        `trust` is the span's probability. Training teaches such pointers, as `Targets` explains.
+        """
+        if span is None or trust <= _SURE_SPAN:
+            return copies
+        is_named = self._source_domains == span.text.lower()
+        if is_named[column] or copies[is_named].sum() < _RULED_OUT:
+            return copies
+        weighted = copies * np.where(is_named, trust, 1 - trust)
+        return weighted / weighted.sum()
+
     def _copied(self, memory: Memory, column: int, probabilities: Array) -> Result:
         """Return the likeliest value to copy. Sources that give the same value are summed."""
         totals: dict[str, tuple[Evidence | None, float]] = {}
@@ -207,7 +223,8 @@ class StreamingProcessor(TrackerProcessor):
                 (listed[pick], words, probability * float(found["picks"][column, pick]))
             )
         if probabilities[COPY] > 0.01:
-            value, evidence, probability = self._copied(memory, column, found["copies"][column])
+            copies = self._steered(found["copies"][column], column, span, span_probability)
+            value, evidence, probability = self._copied(memory, column, copies)
             proposals += (
                 [(value, evidence or words, probabilities[COPY] * probability)] if value else []
             )
