@@ -1,15 +1,18 @@
 """How the bundled model behaves on text that is not MultiWOZ's."""
 
 import re
+from itertools import permutations
 
 import pytest
 import yaml
 from conftest import ROOT
 
 from hf_dst import Tracker
+from hf_dst.core.schema import Schema
 from hf_dst.tracking.locations import NAMED_MODELS
 
 CONVERSATIONS = yaml.safe_load((ROOT / "tests" / "conversations.yaml").read_text())
+VENUES = {"hotel": "Heron Bay Inn", "restaurant": "Trattoria Sole", "attraction": "Glass Gallery"}
 
 
 @pytest.mark.parametrize("name", CONVERSATIONS)
@@ -44,11 +47,37 @@ def test_the_user_can_correct_what_the_application_set(bundled):
     assert chat.step("Actually, make it Friday.").state == {"restaurant-bookday": "friday"}
 
 
-@pytest.mark.xfail(reason="misses plain values under a schema of few slots", strict=True)
 def test_a_schema_of_one_slot():
     schema = {"domains": {"hotel": {"slots": {"area": {"values": ["north"]}}}}}
     chat = Tracker.from_pretrained("bundled", schema=schema).start()
     assert chat.step("A hotel in the north, please.").state == {"hotel-area": "north"}
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "Cheap thai food in the north, please.",
+        "I need a guesthouse in the east with free parking.",
+        "Is there a museum in the centre?",
+        "I need a train from Ely to Cambridge on Friday, leaving after 10:15.",
+    ],
+)
+def test_a_slot_alone_is_filled_as_it_is_among_all_thirty(bundled, user):
+    state = bundled.start().step(user).state
+    assert len(state) > 1
+    for key, value in state.items():
+        alone = Tracker.from_pretrained("bundled", schema=Schema((bundled.schema.slot(key),)))
+        assert alone.start().step(user).state == {key: value}
+
+
+@pytest.mark.parametrize("ends", [*permutations(VENUES, 2)], ids="-".join)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_taxi_goes_the_way_that_was_asked(bundled, ends, order):
+    chat, (first, second) = bundled.start(), ends[::order]
+    chat.step(f"I'm looking for a {first} called {VENUES[first]}.")
+    chat.step(f"And a {second} called {VENUES[second]}.", "Found it. Anything else?")
+    state = chat.step("I need a taxi from the {} to the {}.".format(*ends), "Found that too.").state
+    assert [state["taxi-departure"], state["taxi-destination"]] == [VENUES[end] for end in ends]
 
 
 def test_an_unknown_name_comes_through_as_typed(bundled):

@@ -95,10 +95,12 @@ def test_each_embedding_is_rounded_at_its_own_scale(table):
 
 def test_trackers_of_one_export_share_its_graphs(exported, monkeypatch):
     model = ExportedModel(exported, "onnx-int8")
-    schema = Tracker(model).schema.only(["train", "taxi"])
+    Tracker(model)
     monkeypatch.setattr("onnxruntime.InferenceSession", lambda *_, **__: pytest.fail("opened"))
-    chat = Tracker(model, schema).start()
-    assert chat.step("I need a train to Ely.").state == {"train-destination": "ely"}
+    chat = Tracker(
+        model, {"domains": {"hotel": {"slots": {"area": {"values": ["north"]}}}}}
+    ).start()
+    assert chat.step("A hotel in the north, please.").state == {"hotel-area": "north"}
 
 
 @pytest.fixture(scope="module")

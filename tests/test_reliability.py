@@ -74,7 +74,7 @@ def test_odd_text_is_text(tracker, parts):
 def test_offsets_count_characters(bundled, odd):
     user = f"{odd} I'd like some Korean food."
     result = bundled.start().step(user, output_attentions=True)
-    [change] = (one for one in result.changes if one.slot == "restaurant-food")
+    [change] = result.changes
     assert (change.evidence.start, change.evidence.text) == (user.index("Korean"), "Korean")
     assert [result.attentions.tokens.count(token) for token in ("[CLS]", "[SEP]")] == [1, 2]
 
